@@ -15,9 +15,9 @@ from rich.markdown import Markdown
 
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from tests.standins.github import GitHub, Job, events
-from tests.standins.models import ModelServer
-from tests.standins.repos import Repo
+from standins.github import GitHub, Job, events
+from standins.models import ModelServer
+from standins.repos import Repo
 
 RULES = "# Rules\n\n- Keep money in whole cents. Never use floats for it.\n"
 FIRST = """def split_bill(total_cents, guests):

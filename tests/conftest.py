@@ -5,11 +5,11 @@ import pytest
 from hypothesis import HealthCheck, settings
 
 from pr_verdict.github import client
-from tests.reviewer import Reviewer
-from tests.standins.github import GitHub
-from tests.standins.models import ModelServer
-from tests.standins.repos import Repo
-from tests.world import BASE_FILES, World
+from standins.github import GitHub
+from standins.models import ModelServer
+from standins.repos import Repo
+from standins.reviewer import Reviewer
+from standins.world import BASE_FILES, World
 
 # Seeded, so that a failure repeats.
 settings.register_profile("seeded", deadline=None, derandomize=True, suppress_health_check=list(HealthCheck))

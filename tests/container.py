@@ -7,10 +7,10 @@ import tempfile
 import time
 from pathlib import Path
 
+from standins.github import GitHub, Job, events
+from standins.models import ModelServer
+from standins.repos import Repo
 from tests import sample
-from tests.standins.github import GitHub, Job, events
-from tests.standins.models import ModelServer
-from tests.standins.repos import Repo
 
 LARGEST_INSTALL = 130_000_000  # bytes, before bytecode
 MOST_COMPILED = 5  # modules without bytecode; a new base image may need a few, at milliseconds each

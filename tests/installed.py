@@ -5,7 +5,7 @@ import subprocess
 import sysconfig
 from pathlib import Path
 
-from tests.world import Done
+from standins.world import Done
 
 COMMAND = Path(sysconfig.get_path("scripts")) / "pr-verdict"
 PATIENCE = 60  # seconds; only a failing test waits this long

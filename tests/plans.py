@@ -1,6 +1,6 @@
 """A plan, and a scripted model that calls each of its lines with "assume" in it a blocker."""
 
-from tests.reviewer import candidate, diff_of
+from standins.reviewer import candidate, diff_of
 
 ASSUMPTION = "2. We assume that `step_3` sorts its items."
 SOUND = "# Faster steps\n\n## Steps\n1. Cache the result of `step_3`.\n"

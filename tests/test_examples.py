@@ -10,10 +10,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from tests.standins.github import events
-from tests.standins.models import FAULTS
-from tests.standins.schemas import installed
-from tests.world import BUGGY, CLEAN
+from standins.github import events
+from standins.models import FAULTS
+from standins.world import BUGGY, CLEAN
+from tests.published import installed
 
 ROOT = Path(__file__).parents[1]
 EXPRESSION = re.compile(r"\$\{\{(.*?)\}\}")

@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pytest
 
+from standins.models import ModelServer
+from standins.repos import Repo, git, git_environment
 from tests import sample
-from tests.standins.models import ModelServer
-from tests.standins.repos import Repo, git, git_environment
 
 ROOT = Path(__file__).parents[1]
 SOURCES = ["pyproject.toml", "README.md", "LICENSE", ".gitignore", "prompts", "src"]

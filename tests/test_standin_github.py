@@ -6,9 +6,9 @@ import graphql
 import pytest
 import requests
 
-from tests.standins import schemas
-from tests.standins.github import GitHub, Job, events, faults, graph, parse_outputs, workflow_commands
-from tests.standins.repos import Executable, GitError, Repo, Submodule, Symlink, git
+from standins.github import GitHub, Job, events, faults, graph, parse_outputs, workflow_commands
+from standins.repos import Executable, GitError, Repo, Submodule, Symlink, git
+from tests import published as schemas
 
 LINES = [f"line {number}\n" for number in range(1, 41)]
 THREADS = """query($after: String) { repository(owner: "acme", name: "widgets") { pullRequest(number: 1) {

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.quality.cases import Case, Clones
-from tests.standins.repos import git_bytes
+from standins.repos import git_bytes
 
 FLASK = {
     "small": ("ce08bc704e24c01582052f5c544fae181d08386f", "2c3160304278d323da8485057770926d1b582579"),

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from benchmarks.harness.changes import Change, File, Line
-from tests.reviewer import candidate, claims_of, diff_of, is_verifying, ruling
-from tests.standins.models import Call
+from standins.models import Call
+from standins.reviewer import candidate, claims_of, diff_of, is_verifying, ruling
 
 Shown = Mapping[str, set[str]]  # each file in a prompt, with its lines, stripped
 

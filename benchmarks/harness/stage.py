@@ -12,12 +12,12 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from benchmarks.harness.process import Process, meter
-from tests.standins.github import GitHub, Job
-from tests.standins.github.events import Event
-from tests.standins.github.pulls import PullRequest
-from tests.standins.github.wire import Reply, Request
-from tests.standins.models import Call, ModelServer, peer_latency
-from tests.standins.repos import Repo
+from standins.github import GitHub, Job
+from standins.github.events import Event
+from standins.github.pulls import PullRequest
+from standins.github.wire import Reply, Request
+from standins.models import Call, ModelServer, peer_latency
+from standins.repos import Repo
 
 GITHUB_SECONDS = 0.1  # a request, git's too
 MEGABYTE = 1e6

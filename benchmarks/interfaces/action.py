@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from benchmarks.harness.changes import Change
 from benchmarks.harness.script import Defect, answer, choose_defects
 from benchmarks.harness.stage import Run, Stage, staged
-from tests.standins.github import events
-from tests.standins.github.pulls import PullRequest
-from tests.standins.models import KEYS
+from standins.github import events
+from standins.github.pulls import PullRequest
+from standins.models import KEYS
 
 Runs = Iterator[tuple[str, Run]]
 

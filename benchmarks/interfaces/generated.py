@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.harness.changes import Change
-from tests.standins.repos import FIRST_DATE, Repo
+from standins.repos import FIRST_DATE, Repo
 
 NOUNS = "order user cart price stock route token batch queue event report invoice session cache record job"
 VERBS = "load save check merge parse build send count fetch apply close split match clean rank copy"

@@ -9,8 +9,8 @@ from benchmarks.harness.changes import Change
 from benchmarks.harness.script import VERIFIED, Defect, answer, shown_to_finder
 from benchmarks.harness.stage import Run, product
 from benchmarks.interfaces.action import Runs, Scene, scene
-from tests.reviewer import claims_of, is_verifying, ruling
-from tests.standins.models import Call
+from standins.models import Call
+from standins.reviewer import claims_of, is_verifying, ruling
 
 CLEAN, FINDINGS = 0, 1
 MOST_PLAN_STEPS = 100

@@ -10,7 +10,7 @@ from benchmarks.race.environments import is_isolated
 from benchmarks.race.routes import PeerRoutes
 from benchmarks.race.tools import Ours, Tool
 from pr_verdict.errors import InputError
-from tests.standins.models.wire import tokens
+from standins.models.wire import tokens
 
 
 class Course:

@@ -5,11 +5,11 @@ import hashlib
 from typing import Any
 
 from benchmarks.harness.changes import File
-from tests.standins.github import anchors, shapes
-from tests.standins.github.pulls import PullRequest
-from tests.standins.github.rest import PULL, Call, Route
-from tests.standins.github.wire import Reply, not_found, unprocessable
-from tests.standins.repos import GitError
+from standins.github import anchors, shapes
+from standins.github.pulls import PullRequest
+from standins.github.rest import PULL, Call, Route
+from standins.github.wire import Reply, not_found, unprocessable
+from standins.repos import GitError
 
 ISSUE = "/issues/{issue_number}"
 MOST_LISTED_COMMITS = 250

@@ -11,10 +11,10 @@ import yaml
 from benchmarks.harness import script
 from benchmarks.harness.script import Defect, Shown, in_sight
 from benchmarks.harness.stage import Run, Stage
-from tests.standins.github import Job, events
-from tests.standins.github.pulls import PullRequest
-from tests.standins.models import Call
-from tests.standins.repos import git
+from standins.github import Job, events
+from standins.github.pulls import PullRequest
+from standins.models import Call
+from standins.repos import git
 
 MODEL = "gemini-3.8-flash"
 SUMMARY = "The change is sound in outline, but a few of the new lines mishandle missing values and errors."

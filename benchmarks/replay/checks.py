@@ -6,11 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from benchmarks.harness.changes import Change, File
 from benchmarks.replay.passages import Passage
-from tests.reviewer import diff_of, is_verifying
-from tests.standins.github.anchors import SUGGESTION
-from tests.standins.github.pulls import PullRequest
-from tests.standins.github.records import Thread
-from tests.standins.models import Call
+from standins.github.anchors import SUGGESTION
+from standins.github.pulls import PullRequest
+from standins.github.records import Thread
+from standins.models import Call
+from standins.reviewer import diff_of, is_verifying
 
 
 def unread_files(change: Change, calls: Iterable[Call], summary: str, tally: Counter[str]) -> Iterator[str]:

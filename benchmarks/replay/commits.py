@@ -13,9 +13,9 @@ from benchmarks.harness.changes import Change
 from benchmarks.harness.stage import staged
 from benchmarks.replay import checks
 from benchmarks.replay.passages import Quoter, choose_passages
-from tests.standins.github import events
-from tests.standins.repos import GitError, git
-from tests.world import run_cli
+from standins.github import events
+from standins.repos import GitError, git
+from standins.world import run_cli
 
 
 def choose_commits(clone: Path, count: int, seed: int, tally: Counter[str]) -> Iterator[str]:

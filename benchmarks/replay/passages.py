@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from benchmarks.harness.changes import File, Line
 from benchmarks.harness.script import answer, shown_to_finder
-from tests.reviewer import candidate, is_verifying
-from tests.standins.models import Call
+from standins.models import Call
+from standins.reviewer import candidate, is_verifying
 
 KINDS = ("added", "removed", "multi-line", "removed multi-line", "context")
 MOST_LINES = 5

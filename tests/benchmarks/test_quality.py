@@ -6,8 +6,8 @@ import pytest
 from benchmarks.quality.__main__ import main
 from benchmarks.quality.evidence import lines_in
 from pr_verdict.review import dossier
-from tests.standins.models import ModelServer
-from tests.standins.repos import Repo
+from standins.models import ModelServer
+from standins.repos import Repo
 
 CALLER = "def checkout():\n    return cart_total() / 100\n"
 CLAIM = {"description": "Divides twice.", "location": "cart.py:2-2", "reason": "bug"}

@@ -10,11 +10,11 @@ from datetime import UTC, datetime
 import jsonschema
 import pytest
 
-from tests.reviewer import candidate, diff_of, ruling
-from tests.standins.models import FAULTS
-from tests.standins.repos import git
-from tests.standins.schemas import sarif_schema
-from tests.world import BUGGY, CLEAN
+from standins.models import FAULTS
+from standins.repos import git
+from standins.reviewer import candidate, diff_of, ruling
+from standins.world import BUGGY, CLEAN
+from tests.published import sarif_schema
 
 
 @pytest.fixture

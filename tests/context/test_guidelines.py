@@ -7,8 +7,8 @@ from pr_verdict.deadline import Deadline
 from pr_verdict.errors import InputError
 from pr_verdict.repo.local import open_change
 from pr_verdict.repo.repository import Repository
-from tests.standins.repos import Repo, Symlink
-from tests.world import CLEAN
+from standins.repos import Repo, Symlink
+from standins.world import CLEAN
 
 
 @pytest.fixture

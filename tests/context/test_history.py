@@ -11,7 +11,7 @@ from pr_verdict.deadline import Deadline
 from pr_verdict.repo import log
 from pr_verdict.repo.diff import changed_files, with_hunks
 from pr_verdict.repo.local import open_change
-from tests.standins.repos import Repo
+from standins.repos import Repo
 
 PLAIN = "def load(path):\n    data = read(path)\n    cache.store(data)\n    return parse(data)\n"
 GUARDED = PLAIN.replace("    return", "    check_not_empty(data)\n    return")

@@ -10,7 +10,7 @@ from pr_verdict.deadline import Deadline
 from pr_verdict.repo.diff import changed_files, with_hunks
 from pr_verdict.repo.local import open_change
 from pr_verdict.repo.search import find_words
-from tests.standins.repos import Repo, Symlink
+from standins.repos import Repo, Symlink
 
 
 def filler(name, count=60):

@@ -20,11 +20,11 @@ from hypothesis.stateful import (
 )
 
 from pr_verdict.github.client import Client
-from tests.reviewer import Reviewer, candidate, diff_of, ruling
-from tests.standins.github import GitHub, events, faults
-from tests.standins.models import FAULTS, ModelServer
-from tests.standins.repos import Repo
-from tests.world import World
+from standins.github import GitHub, events, faults
+from standins.models import FAULTS, ModelServer
+from standins.repos import Repo
+from standins.reviewer import Reviewer, candidate, diff_of, ruling
+from standins.world import World
 
 PATHS = ("a.py", "b.py", "c.py")
 BUG = re.compile(r"bug\(\d+\)")

@@ -3,10 +3,10 @@
 import pytest
 
 from pr_verdict.github.commands import Command, parse_command
-from tests.reviewer import candidate, ruling
-from tests.standins.github import events
-from tests.standins.models import FAULTS
-from tests.world import BUGGY, CLEAN
+from standins.github import events
+from standins.models import FAULTS
+from standins.reviewer import candidate, ruling
+from standins.world import BUGGY, CLEAN
 
 TWO_BUGS = BUGGY | {"other.py": "bug(2)\n"}
 

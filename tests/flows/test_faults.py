@@ -7,9 +7,9 @@ import pytest
 
 from pr_verdict.github import client
 from pr_verdict.repo import fetch
-from tests.standins.github import events, faults
-from tests.standins.models import faults_of
-from tests.world import ACTION, BUGGY, CLEAN
+from standins.github import events, faults
+from standins.models import faults_of
+from standins.world import ACTION, BUGGY, CLEAN
 
 GITHUB_FAULTS = {
     "500": faults.answer(500),

@@ -16,12 +16,12 @@ from types import SimpleNamespace
 import pytest
 
 from pr_verdict.flows.fix.suite import Suite
+from standins.models import FAULTS
+from standins.repos import git
+from standins.reviewer import candidate, find_marked, ruling
+from standins.world import APP
 from tests import installed
 from tests.installed import write
-from tests.reviewer import candidate, find_marked, ruling
-from tests.standins.models import FAULTS
-from tests.standins.repos import git
-from tests.world import APP
 
 BUGGY, FIXED = "top = 1\nx = bug(1)\nend = 1\n", "top = 1\nx = good(1)\nend = 1\n"
 REJECTS_FIX = "! grep -q good new.py"

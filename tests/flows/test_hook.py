@@ -9,11 +9,11 @@ import pytest
 
 from pr_verdict.cli import hooking
 from pr_verdict.flows.hook.transcript import BUDGET
+from standins.models import FAULTS
+from standins.reviewer import candidate
 from tests import installed
 from tests.installed import write
 from tests.plans import FLAWED, SOUND, find_assumptions
-from tests.reviewer import candidate
-from tests.standins.models import FAULTS
 
 
 def said(role, content, **fields):

@@ -7,11 +7,11 @@ import subprocess
 import pytest
 
 from pr_verdict.repo import diff
-from tests.reviewer import candidate, diff_of, find_marked
-from tests.standins.github import workflow_commands
-from tests.standins.models import FAULTS
-from tests.standins.repos import Executable, Symlink
-from tests.world import APP, BUGGY, CLEAN
+from standins.github import workflow_commands
+from standins.models import FAULTS
+from standins.repos import Executable, Symlink
+from standins.reviewer import candidate, diff_of, find_marked
+from standins.world import APP, BUGGY, CLEAN
 
 PATHS = [
     "with space.py",

@@ -5,13 +5,13 @@ from functools import partial
 
 import pytest
 
+from standins.models import FAULTS
+from standins.repos import git
+from standins.reviewer import candidate, diff_of, ruling
+from standins.world import APP, BUGGY
 from tests import installed
 from tests.installed import write
 from tests.plans import ASSUMPTION, FLAWED, SOUND, find_assumptions
-from tests.reviewer import candidate, diff_of, ruling
-from tests.standins.models import FAULTS
-from tests.standins.repos import git
-from tests.world import APP, BUGGY
 
 RULE = "Every plan names its rollback."
 FOLDER = {

@@ -2,10 +2,10 @@
 
 import pytest
 
-from tests.reviewer import candidate, claims_of, diff_of, find_marked, ruling
-from tests.standins.github import events, faults
-from tests.standins.models import FAULTS
-from tests.world import APP, BUGGY, CLEAN
+from standins.github import events, faults
+from standins.models import FAULTS
+from standins.reviewer import candidate, claims_of, diff_of, find_marked, ruling
+from standins.world import APP, BUGGY, CLEAN
 
 OTHER = {"other.py": "x = 1\n"}
 

@@ -5,10 +5,10 @@ import sys
 
 import pytest
 
-from tests.reviewer import candidate, find_marked, ruling
-from tests.standins.github import events
-from tests.standins.models import FAULTS, KEYS
-from tests.world import BUGGY, CLEAN
+from standins.github import events
+from standins.models import FAULTS, KEYS
+from standins.reviewer import candidate, find_marked, ruling
+from standins.world import BUGGY, CLEAN
 
 CLAUDE = "anthropic/claude-sonnet-5-6"
 SECOND = {"second_model": CLAUDE, "anthropic_api_key": KEYS["ANTHROPIC_API_KEY"]}

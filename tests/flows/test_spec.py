@@ -3,9 +3,9 @@
 import pytest
 
 from pr_verdict.findings import SPEC_TYPES
+from standins.reviewer import candidate, ruling
+from standins.world import CLEAN
 from tests import installed
-from tests.reviewer import candidate, ruling
-from tests.world import CLEAN
 
 REQUIREMENT = "Each step returns its item unchanged."
 SPEC = f"# Steps\n\n{REQUIREMENT}\n\n- [ ] Add a thirteenth step.\n"

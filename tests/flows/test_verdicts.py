@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from tests.reviewer import candidate, ruling
-from tests.standins.github import events, faults, workflow_commands
-from tests.standins.models import FAULTS
-from tests.standins.repos import Submodule
-from tests.standins.schemas import check_traffic
-from tests.world import ACTION, APP, BUGGY, CLEAN
+from standins.github import events, faults, workflow_commands
+from standins.models import FAULTS
+from standins.repos import Submodule
+from standins.reviewer import candidate, ruling
+from standins.world import ACTION, APP, BUGGY, CLEAN
+from tests.published import check_traffic
 
 POSTING = "POST .*/reviews$"
 

@@ -12,7 +12,7 @@ from pr_verdict.github.entry import Note
 from pr_verdict.github.ledger import MARKER_LENGTH, Ledger
 from pr_verdict.github.markers import SIGNATURE, marker, read_marker, signed
 from pr_verdict.text import digest
-from tests.world import BUGGY
+from standins.world import BUGGY
 
 SAMPLES = Path(__file__).parent / "samples"
 REVIEW = (SAMPLES / "review-1.md").read_text()

@@ -4,7 +4,7 @@ from pr_verdict.deadline import Deadline
 from pr_verdict.models.chain import ModelChain
 from pr_verdict.models.usage import Meter
 from pr_verdict.settings import Settings
-from tests.standins.models import ModelServer
+from standins.models import ModelServer
 
 
 @pytest.fixture

@@ -3,8 +3,8 @@
 import pytest
 
 from pr_verdict.errors import ModelError, TooLargeError
+from standins.models import FAULTS, in_turn
 from tests.models.support import CLAUDE, FLASH, HELIUM, LOCAL, MODELS, NOTE, ask, only
-from tests.standins.models import FAULTS, in_turn
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*is not a valid FinishReason")
 

@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from pr_verdict.errors import ModelError
+from standins.models import FAULTS, in_turn
 from tests.models.support import FLASH, HELIUM, MODELS, ask, only
-from tests.standins.models import FAULTS, in_turn
 
 KEYS = "first-gemini-key, second-gemini-key"
 

@@ -6,9 +6,9 @@ import pytest
 
 from pr_verdict.errors import ModelError
 from pr_verdict.models.protocol import Prompt
+from standins.models import Fault, in_turn
+from standins.models.wire import Raw, bad_request
 from tests.models.support import CLAUDE, FLASH, HELIUM, LOCAL, MODELS, NOTE, PROMPT, Note, ask
-from tests.standins.models import Fault, in_turn
-from tests.standins.models.wire import Raw, bad_request
 
 every_provider = pytest.mark.parametrize("model", MODELS.values())
 

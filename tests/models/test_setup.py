@@ -14,10 +14,10 @@ from pr_verdict.errors import InputError, MissingKeyError, ModelError
 from pr_verdict.models.chain import ModelChain, family
 from pr_verdict.models.usage import Meter
 from pr_verdict.settings import Settings
+from standins.models import FAULTS, Fault, ModelServer, in_turn
+from standins.models.server import VERTEX_TOKEN
+from standins.models.wire import Raw
 from tests.models.support import CLAUDE, HELIUM, LOCAL, MODELS, ask, only
-from tests.standins.models import FAULTS, Fault, ModelServer, in_turn
-from tests.standins.models.server import VERTEX_TOKEN
-from tests.standins.models.wire import Raw
 
 
 def build(name, environ):

@@ -6,9 +6,9 @@ import pytest
 from pr_verdict.errors import ModelError, TooLargeError
 from pr_verdict.models.protocol import Prompt
 from pr_verdict.models.usage import Meter, Usage, estimate_tokens
+from standins.models import FAULTS, Fault, in_turn
+from standins.models.wire import Raw, Reply
 from tests.models.support import CLAUDE, FLASH, HELIUM, LOCAL, ask, only
-from tests.standins.models import FAULTS, Fault, in_turn
-from tests.standins.models.wire import Raw, Reply
 
 CLEAN = {"candidates": [{"finishReason": "STOP", "content": {"parts": [{"text": "[]"}]}}]}
 

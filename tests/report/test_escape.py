@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from pr_verdict.report.escape import block, cell, code, prose
 from pr_verdict.text import inert, printable, squeeze
-from tests.standins.github import workflow_commands
+from standins.github import workflow_commands
 
 PARSER = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 PIECES = [

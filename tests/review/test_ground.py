@@ -8,8 +8,8 @@ from pr_verdict.findings import Place
 from pr_verdict.review.quotes import Haystack, line_of_words
 from pr_verdict.review.replies import parse_location
 from pr_verdict.review.suggestions import fit
-from tests.reviewer import candidate, claims_of, ruling
-from tests.world import APP, BUGGY
+from standins.reviewer import candidate, claims_of, ruling
+from standins.world import APP, BUGGY
 
 CODE_LINE = st.lists(st.sampled_from(["a", "b(", ")", " ", "\t", "+", "-", "é"]), max_size=6).map("".join)
 

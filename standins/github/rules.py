@@ -2,8 +2,8 @@
 
 import re
 
-from tests.standins.github.anchors import anchor_error
-from tests.standins.github.wire import Refusal, inaccessible, invalid, unprocessable
+from standins.github.anchors import anchor_error
+from standins.github.wire import Refusal, inaccessible, invalid, unprocessable
 
 LONGEST_BODY = 65_536
 LONGEST_STATUS_DESCRIPTION = 140

@@ -13,8 +13,8 @@ A responder returns a list (the array, wrapped where the request's schema wraps 
 model's raw text) or a `Fault`. `FAULTS` maps names to faults; `faults_of("gemini")` lists one service's.
 """
 
-from tests.standins.models.faults import FAULTS, Fault, faults_of
-from tests.standins.models.server import KEYS, ModelServer, in_turn, peer_latency
-from tests.standins.models.wire import Call
+from standins.models.faults import FAULTS, Fault, faults_of
+from standins.models.server import KEYS, ModelServer, in_turn, peer_latency
+from standins.models.wire import Call
 
 __all__ = ["FAULTS", "KEYS", "Call", "Fault", "ModelServer", "faults_of", "in_turn", "peer_latency"]

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from tests.standins.github import anchors
-from tests.standins.github.records import Account, Dismissal, IssueComment, Review, ReviewComment, Thread
-from tests.standins.github.rules import STATES
+from standins.github import anchors
+from standins.github.records import Account, Dismissal, IssueComment, Review, ReviewComment, Thread
+from standins.github.rules import STATES
 
 
 @dataclass(eq=False, kw_only=True)

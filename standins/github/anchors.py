@@ -4,7 +4,7 @@ import os
 import re
 from functools import cached_property
 
-from tests.standins.repos import GitError, git_bytes
+from standins.repos import GitError, git_bytes
 
 HUNK = re.compile(rb"^@@ -(\d+)(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 SUGGESTION = re.compile(r"^(`{3,})suggestion[ \t]*\r?\n(.*?)^\1`*[ \t]*\r?$", re.MULTILINE | re.DOTALL)

@@ -21,8 +21,8 @@
 requests to `rest`, `graph` and `smart_http`. `events` and `runner` play the Actions runner.
 """
 
-from tests.standins.github import events, faults
-from tests.standins.github.hub import GitHub
-from tests.standins.github.runner import Job, parse_outputs, workflow_commands
+from standins.github import events, faults
+from standins.github.hub import GitHub
+from standins.github.runner import Job, parse_outputs, workflow_commands
 
 __all__ = ["GitHub", "Job", "events", "faults", "parse_outputs", "workflow_commands"]

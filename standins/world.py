@@ -7,8 +7,8 @@ from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 
 from pr_verdict import cli
-from tests.reviewer import is_verifying
-from tests.standins.github import Job, events, workflow_commands
+from standins.github import Job, events, workflow_commands
+from standins.reviewer import is_verifying
 
 ACTION = (sys.executable, "-I", "-m", "pr_verdict", "action")
 APP = "".join(f"def step_{number}(items):\n    return items[{number}]\n\n\n" for number in range(12))

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from graphql import GraphQLError, build_schema, graphql_sync
 
-from tests.standins.github.wire import Reply, inaccessible
+from standins.github.wire import Reply, inaccessible
 
 LARGEST_PAGE = 100
 

@@ -6,13 +6,13 @@ import threading
 import time
 from dataclasses import KW_ONLY, dataclass
 
-from tests.standins.github import anchors, graph, rest, smart_http
-from tests.standins.github.faults import Injection
-from tests.standins.github.pulls import PullRequest
-from tests.standins.github.records import Account, Status, Token
-from tests.standins.github.server import Server
-from tests.standins.github.wire import Refusal
-from tests.standins.repos import Repo
+from standins.github import anchors, graph, rest, smart_http
+from standins.github.faults import Injection
+from standins.github.pulls import PullRequest
+from standins.github.records import Account, Status, Token
+from standins.github.server import Server
+from standins.github.wire import Refusal
+from standins.repos import Repo
 
 FIRST_ID = 2**32 + 1  # real ids no longer fit in 32 bits
 

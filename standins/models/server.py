@@ -7,9 +7,9 @@ import time
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from tests.standins.models import rules, wire
-from tests.standins.models.faults import FAULTS, Fault
-from tests.standins.models.wire import Raw, Reply
+from standins.models import rules, wire
+from standins.models.faults import FAULTS, Fault
+from standins.models.wire import Raw, Reply
 
 KEYS = {
     "GEMINI_API_KEY": "stand-in-gemini-key",

@@ -7,7 +7,7 @@ from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
 from urllib.parse import parse_qsl, unquote, urlsplit
 
-from tests.standins.github.wire import Reply, Request
+from standins.github.wire import Reply, Request
 
 DROP = Reply(0, "the connection is closed with no answer")
 HANG = Reply(0, "the connection stays open with no answer")

@@ -9,8 +9,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from tests.standins.github.server import DROP, HANG
-from tests.standins.github.wire import Reply, error_reply, unprocessable
+from standins.github.server import DROP, HANG
+from standins.github.wire import Reply, error_reply, unprocessable
 
 
 @dataclass

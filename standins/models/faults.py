@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tests.standins.models.wire import Raw, Reply, anthropic_error, bad_request, gemini_error, openai_error
+from standins.models.wire import Raw, Reply, anthropic_error, bad_request, gemini_error, openai_error
 
 PROVIDERS = ("gemini", "anthropic", "openai")
 RPC = "type.googleapis.com/google.rpc."

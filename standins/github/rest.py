@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
-from tests.standins.github import rules, shapes
-from tests.standins.github.records import Reaction, Token
-from tests.standins.github.wire import Refusal, Reply, Request, inaccessible, not_found
+from standins.github import rules, shapes
+from standins.github.records import Reaction, Token
+from standins.github.wire import Refusal, Reply, Request, inaccessible, not_found
 
 DEFAULT_PAGE, LARGEST_PAGE = 30, 100
 MOST_COMPARED_COMMITS, MOST_COMPARED_FILES = 250, 300

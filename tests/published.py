@@ -12,7 +12,7 @@ import graphql
 import jsonschema
 import pytest
 
-PACKAGES = Path(__file__).parents[1] / "schemas/node_modules"
+PACKAGES = Path(__file__).parent / "schemas/node_modules"
 
 # GitHub sends a null `line` for an outdated comment; its OpenAPI description omits that.
 ALSO_NULLABLE = [("pull-request-review-comment", "line")]

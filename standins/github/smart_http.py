@@ -5,8 +5,8 @@ import subprocess
 from email.parser import BytesHeaderParser
 from urllib.parse import urlsplit
 
-from tests.standins.github.wire import Reply
-from tests.standins.repos import git_environment
+from standins.github.wire import Reply
+from standins.repos import git_environment
 
 BACKEND = [
     "git",

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tests.standins.github import shapes
+from standins.github import shapes
 
 
 @dataclass

@@ -1,1 +1,0 @@
-"""Loopback stand-ins for the services that the product talks to."""
