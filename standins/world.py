@@ -55,7 +55,9 @@ class World:
 
     def act(self, event, **inputs):
         """Runs the Action in this process."""
-        job = self.job(event, **inputs)
+        return self.run(self.job(event, **inputs))
+
+    def run(self, job):
         done = run_cli(["action"], job.env)
         return Done(done.code, done.out + done.err, job=job)
 

@@ -76,8 +76,8 @@ def test_the_replay_passes(change, loopback_only, capsys):
 
 
 def test_the_replay_notices_a_dropped_line(change, loopback_only, monkeypatch):
-    def without_removals(name, dossier, files, **more):
-        prompt = render(name, dossier, files, **more)
+    def without_removals(name, context, files, **more):
+        prompt = render(name, context, files, **more)
         return replace(prompt, user=prompt.user.replace("\n-    result", "\n"))
 
     render = prompts.render

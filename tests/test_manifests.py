@@ -12,7 +12,8 @@ import yaml
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
-from pr_verdict.settings import ENDPOINT_VARIABLES, Settings
+from pr_verdict.settings import FIELDS, Settings
+from pr_verdict.settings.reading import ENDPOINT_VARIABLES
 
 ROOT = Path(__file__).parents[1]
 ACTION = yaml.safe_load((ROOT / "action.yml").read_text())
@@ -27,15 +28,15 @@ def pins(name):
 
 def test_every_setting_is_an_input_unless_it_is_an_endpoint():
     endpoints = ENDPOINT_VARIABLES.keys() - {"openai_base_url"}
-    assert ACTION["inputs"].keys() == Settings.model_fields.keys() - endpoints
+    assert ACTION["inputs"].keys() == FIELDS.keys() - endpoints
     assert list(ACTION["outputs"]) == ["verdict", "issues", "review_url"]
 
 
 def test_the_inputs_show_the_real_defaults():
     defaults = {name: entry["default"] for name, entry in ACTION["inputs"].items() if "default" in entry}
     assert defaults.pop("github_token") == "${{ github.token }}"
-    assert Settings.read(defaults, {}).model_dump() == Settings().model_dump()
-    assert defaults.keys() == {name for name in ACTION["inputs"] if getattr(Settings(), name) not in ("", ())}
+    assert Settings.read(defaults, {}) == Settings.read({}, {})
+    assert defaults.keys() == {name for name in ACTION["inputs"] if FIELDS[name].default not in ("", ())}
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ from pr_verdict.cli.arguments import parse
 from pr_verdict.errors import InputError
 from pr_verdict.github.commands import parse_command
 from pr_verdict.github.endpoints import Endpoints
-from pr_verdict.settings import Settings
+from pr_verdict.settings import FIELDS, Settings
 
 
 @pytest.mark.parametrize(
@@ -36,7 +36,8 @@ from pr_verdict.settings import Settings
     ],
 )
 def test_inputs_as_people_type_them(name, typed, value):
-    assert getattr(Settings.read({name: typed}, {}), name) == value
+    groups = vars(Settings.read({name: typed}, {})).values()
+    assert [getattr(group, name) for group in groups if hasattr(group, name)] == [value]
 
 
 def test_a_bad_key_is_not_repeated_in_the_error():
@@ -58,13 +59,13 @@ def test_a_bad_key_is_not_repeated_in_the_error():
     ],
 )
 def test_one_github_address_implies_the_others(variables, expected):
-    assert Endpoints.named_in(Settings.read({}, variables)) == Endpoints(
+    assert Endpoints.named_in(Settings.read({}, variables).github) == Endpoints(
         *(f"https://{url}" for url in expected)
     )
 
 
 @settings(max_examples=500)
-@given(st.sampled_from(list(Settings.model_fields)), st.text() | st.text(",{}[]\"'-\n 1a/*!\\"))
+@given(st.sampled_from(list(FIELDS)), st.text() | st.text(",{}[]\"'-\n 1a/*!\\"))
 def test_any_input_is_taken_or_refused_by_name(name, typed):
     try:
         assert isinstance(Settings.read({name: typed}, {}), Settings)

@@ -15,16 +15,16 @@ from pr_verdict.github.client import Client
 from pr_verdict.report import data, markdown
 from pr_verdict.report.escape import prose
 from pr_verdict.review.decide import Verdict
-from pr_verdict.settings import Settings
+from pr_verdict.settings import FIELDS, Settings
 
 
 def run(environ: Mapping[str, str]) -> int:
-    settings = Settings.model_construct()
+    settings = Settings.read({}, {})
     try:
         settings, bad_input = _read_inputs(environ)
         outcome = _dispatch(settings, environ, bad_input)
-        if outcome.report and settings.sarif_file:
-            data.write_sarif(outcome.report, settings.sarif_file)
+        if outcome.report and settings.run.sarif_file:
+            data.write_sarif(outcome.report, settings.run.sarif_file)
     except VerdictError as error:
         outcome = Outcome(Verdict.ERROR, str(error), fails=True)
     _report(outcome, settings, environ)
@@ -33,7 +33,7 @@ def run(environ: Mapping[str, str]) -> int:
 
 def _read_inputs(environ: Mapping[str, str]) -> tuple[Settings, InputError | None]:
     """The settings without any bad input, and the first such: a stale approval must still be withdrawn."""
-    inputs = {name: environ.get(f"INPUT_{name.upper()}", "") for name in Settings.model_fields}
+    inputs = {name: environ.get(f"INPUT_{name.upper()}", "") for name in FIELDS}
     first = None
     while True:
         try:
@@ -50,20 +50,20 @@ def _dispatch(settings: Settings, environ: Mapping[str, str], bad_input: InputEr
         payload = json.loads(Path(environ["GITHUB_EVENT_PATH"]).read_bytes())
     except (KeyError, OSError, ValueError):
         raise InputError("Found no workflow event. Outside GitHub Actions, run pr-verdict review.") from None
-    if not settings.github_token:
+    if not settings.keys.github_token:
         raise InputError("github_token is empty. Leave the input out to use the workflow's own token.")
-    deadline = Deadline(settings.timeout)
-    client = Client(settings, repository, deadline)
+    deadline = Deadline(settings.run.timeout)
+    client = Client(settings.github, settings.keys, repository, deadline)
     session = Session(
         settings,
         client,
         deadline,
-        progress=lambda message: runner.log(settings.redact(message)),
+        progress=lambda message: runner.log(settings.keys.redact(message)),
         run_url=runner.run_url(environ, client.site),
         lacks_secrets=events.lacks_secrets(name, payload),
         bad_input=bad_input,
     )
-    match events.read_trigger(name, payload, settings.pr_number, client):
+    match events.read_trigger(name, payload, settings.run.pr_number, client):
         case events.Push() as push:
             return review_pull_request(session, push)
         case events.Said() as said:
@@ -77,11 +77,11 @@ def _dispatch(settings: Settings, environ: Mapping[str, str], bad_input: InputEr
 
 
 def _report(outcome: Outcome, settings: Settings, environ: Mapping[str, str]) -> None:
-    report, message = outcome.report, settings.redact(outcome.message)
+    report, message = outcome.report, settings.keys.redact(outcome.message)
     for warning in outcome.warnings:
-        runner.log(settings.redact(warning), "warning")
+        runner.log(settings.keys.redact(warning), "warning")
     runner.log(message, "error" if outcome.fails else "notice")
-    issues = data.issues(report.findings if report else [], indent=None)
+    issues = data.issues(report.open if report else [], indent=None)
     runner.write_outputs(
         environ, {"verdict": outcome.verdict, "issues": issues, "review_url": outcome.review_url}
     )

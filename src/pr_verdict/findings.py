@@ -1,7 +1,13 @@
-"""A finding, from the finder's candidate to its final score."""
+"""A finding within one review.
+
+It starts as a model's `Candidate` (review/replies.py), becomes a `Finding` once it is checked against git,
+and a `RuledFinding` once it is verified. Across reviews it is a `TrackedFinding` (tracking/finding.py).
+"""
 
 from dataclasses import dataclass
 from typing import Literal
+
+from pr_verdict.text import squeeze
 
 Reason = Literal["bug", "CLAUDE.md", "git history", "code comments", "spec", "plan"]
 Priority = Literal["P0", "P1", "P2", "P3"]
@@ -10,6 +16,7 @@ Disposition = Literal["confirmed", "intentional", "false_positive", "duplicate",
 SPEC_TYPES = ("MISSING_IMPL", "EXTRA_IMPL", "SPEC_DEV", "DOC_INCON", "OUTDATED_DOC", "AMBIGUOUS")
 EXCUSABLE_SPEC_TYPES = ("EXTRA_IMPL", "SPEC_DEV")
 PLAN_CHECKS = ("phases", "scope", "dependencies", "success criteria", "risks", "effort")
+DESCRIPTION_KEPT = 1_000  # characters of a description that later runs still have
 
 
 @dataclass(frozen=True)
@@ -43,15 +50,9 @@ class Source:
 
 
 @dataclass(frozen=True)
-class Opinion:
-    model: str
-    disposition: Disposition
-    severity: int
-    explanation: str
-
-
-@dataclass(frozen=True)
 class Finding:
+    """A defect, as checked against git: its place and its quote are git's, not the model's."""
+
     title: str
     description: str
     place: Place
@@ -60,23 +61,48 @@ class Finding:
     priority: Priority = "P2"
     quote: str = ""
     evidence: str = ""
+    source: Source | None = None  # where the evidence stands
     look_up: tuple[str, ...] = ()
-    suggestion: str = ""  # once grounded, whole lines that replace those of `place`
+    suggestion: str = ""  # whole lines that replace those of `place`
     domain: str = ""
     type: str = ""  # one of SPEC_TYPES
     check: str = ""  # one of PLAN_CHECKS
-    source: Source | None = None
-    doubt: str = ""  # what git could not bear out; such a finding is shown, but cannot block
-    disposition: Disposition | Literal["unverified"] = "unverified"
-    explanation: str = ""
-    raised_by: tuple[str, ...] = ()
-    opinions: tuple[Opinion, ...] = ()
-    id: str = ""
+    ungrounded_reason: str = ""  # what git could not bear out
 
-    def is_kept(self, threshold: int) -> bool:
-        return self.disposition == "confirmed" and self.severity >= threshold
+    @property
+    def is_pressing(self) -> bool:
+        return self.priority in ("P0", "P1")
 
     @property
     def rank(self) -> tuple[bool, str, int, str, int]:
         """Sorts what matters most first."""
-        return (bool(self.doubt), self.priority, -self.severity, self.place.path, self.place.start)
+        is_ungrounded = bool(self.ungrounded_reason)
+        return is_ungrounded, self.priority, -self.severity, self.place.path, self.place.start
+
+    @property
+    def wording(self) -> tuple[Place, str]:
+        """Equal for the same words about the same lines, which takes no verifier to call a repeat."""
+        return self.place, squeeze(self.description[:DESCRIPTION_KEPT]).casefold()
+
+
+@dataclass(frozen=True)
+class Opinion:
+    """One verifier's view of a finding."""
+
+    model: str
+    disposition: Disposition
+    severity: int
+    explanation: str
+
+
+@dataclass(frozen=True)
+class RuledFinding:
+    """A finding with its final score, and how that came about."""
+
+    finding: Finding
+    disposition: Disposition | Literal["unverified"]
+    explanation: str = ""
+    raised_by: tuple[str, ...] = ()
+    opinions: tuple[Opinion, ...] = ()
+    paths_shown: tuple[str, ...] = ()  # the files that the ruling can rest on
+    duplicate_of: str = ""  # the id of an earlier finding that is the same defect

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from graphql import GraphQLError, build_schema, graphql_sync
+from graphql import GraphQLError, build_schema, execute_sync, parse, validate
 
 from standins.github.wire import Reply, inaccessible
 
@@ -18,7 +18,10 @@ def schema():
 def serve(github, token, request):
     sent = request.json
     root = _View(github, token).root()
-    result = graphql_sync(schema(), sent.get("query", ""), root, variable_values=sent.get("variables"))
+    document, errors = _checked(sent.get("query", ""))
+    if errors:
+        return Reply(200, {"errors": [error.formatted for error in errors]})
+    result = execute_sync(schema(), document, root, variable_values=sent.get("variables"))
     body = {} if result.data is None else {"data": result.data}
     for error in result.errors or []:
         if error.original_error and not isinstance(error.original_error, GraphQLError):
@@ -26,6 +29,16 @@ def serve(github, token, request):
         formatted = dict(error.formatted)
         body.setdefault("errors", []).append(formatted.pop("extensions", {}) | formatted)
     return Reply(200, body)
+
+
+@cache
+def _checked(query):
+    """Parsing and validating take far longer than answering, and the same few queries recur."""
+    try:
+        document = parse(query)
+    except GraphQLError as error:
+        return None, [error]
+    return document, validate(schema(), document)
 
 
 def _error(kind, message):

@@ -10,6 +10,7 @@ from datetime import UTC, datetime
 import jsonschema
 import pytest
 
+from pr_verdict.cli.arguments import parse
 from standins.models import FAULTS
 from standins.repos import git
 from standins.reviewer import candidate, diff_of, ruling
@@ -257,3 +258,29 @@ def test_an_empty_array_comes_with_what_was_not_read_or_compared(world, checkout
     (checkout / "dump.sql").write_text("bug(1)")
     done = world.cli("review", "--repo", checkout, "--format", "json")
     assert (done.issues, done.err) == ([], "Not read (untracked): dump.sql\n")
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["fix", "--test", "true", "--yes", "--dry-run"],
+        ["fix", "--test", "true", "--no-approve"],
+        ["hook", "on", "--dry-run"],
+        ["hook", "on", "--sarif-file", "out.sarif"],
+        ["plan", "plan.md", "--no-block"],
+        ["plan", "plan.md", "--plans", "*.md"],
+        ["verify", "-", "--depth", "quick"],
+        ["review", "--review-drafts"],
+    ],
+    ids=" ".join,
+)
+def test_a_command_takes_no_flag_that_it_would_ignore(arguments, capsys):
+    with pytest.raises(SystemExit) as stop:
+        parse(arguments)
+    assert (stop.value.code, "unrecognized arguments" in capsys.readouterr().err) == (2, True)
+
+
+@pytest.mark.parametrize("switch", ["off", "status"])
+def test_only_turning_the_hook_on_takes_settings(world, switch):
+    done = world.cli("hook", switch, "--thinking", "low", HOME=str(world.directory))
+    assert (done.code, "--thinking has no effect" in done.err) == (2, True)

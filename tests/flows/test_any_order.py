@@ -1,14 +1,17 @@
-"""Pushes, rebases, replies, commands, faults and kills, in any order."""
+"""Pushes, rebases, replies, commands, faults, kills and rival runs, in any order.
+
+The oracle is a fresh, full review of the same commit by the same model. After any life, the open findings
+must be that review's, less what people set aside.
+"""
 
 import os
-import re
 import shutil
 import tempfile
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from unittest import mock
 
-from hypothesis import settings
+from hypothesis import seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
     RuleBasedStateMachine,
@@ -22,23 +25,26 @@ from hypothesis.stateful import (
 from pr_verdict.github.client import Client
 from standins.github import GitHub, events, faults
 from standins.models import FAULTS, ModelServer
+from standins.observer import NAME, Observer
 from standins.repos import Repo
-from standins.reviewer import Reviewer, candidate, diff_of, ruling
 from standins.world import World
+from tests.flows.draft import LIBRARY, SLOTS, STAGES, Draft, base_files, library
 
-PATHS = ("a.py", "b.py", "c.py")
-BUG = re.compile(r"bug\(\d+\)")
+ONE_JOB, TWO_JOBS = ({},), ({"exclude": "right/"}, {"exclude": "left/"})
 GITHUB_FAULTS = {
     "502": faults.answer(502),
     "done then 502": faults.done_then(502),
     "403": faults.refuse(403, "No"),
 }
+SLOT = st.sampled_from(SLOTS)
+STATEMENT = st.sampled_from(["fine", "bug", "two bugs", "call", "library call", "risky"])
+HELPER = st.sampled_from(["sound", "two arguments", "renamed"])
 TROUBLE = st.one_of(
     st.none(),
-    st.none(),
-    st.tuples(st.just("kill"), st.integers(0, 6)),
+    st.tuples(st.sampled_from(["none", "none", "no run", "find", "verify"]), st.just(0)),
+    st.tuples(st.just("kill"), st.integers(0, 4)),
     st.tuples(st.sampled_from(list(GITHUB_FAULTS)), st.integers(1, 9)),
-    st.tuples(st.sampled_from(["find", "verify"]), st.just(0)),
+    st.tuples(st.sampled_from(["rival review", "rival full"]), st.integers(2, 8)),
 )
 
 
@@ -46,128 +52,173 @@ class Killed(BaseException):
     pass
 
 
-class PullRequestLife(RuleBasedStateMachine):
-    """The model is perfect, and words each finding anew. So the right verdict is known at every step."""
+def names(issues):
+    return sorted(NAME.search(issue["title"])[0] for issue in issues)
 
-    @initialize(may_approve=st.sampled_from([True, True, False]), has_bug=st.booleans())
-    def open(self, may_approve, has_bug):
+
+class PullRequestLife(RuleBasedStateMachine):
+    @initialize(
+        may_approve=st.sampled_from([True, True, False]),
+        jobs=st.sampled_from([ONE_JOB, ONE_JOB, TWO_JOBS]),
+        is_large=st.booleans(),
+        statements=st.lists(st.tuples(SLOT, STATEMENT), min_size=1, max_size=4),
+        helper_in=SLOT,
+        unprotected=st.sampled_from(["", "staging"]),
+    )
+    def open(self, may_approve, jobs, is_large, statements, helper_in, unprotected):
         self.stack, directory = ExitStack(), Path(tempfile.mkdtemp())
         self.stack.callback(shutil.rmtree, directory)
         repo = Repo(directory / "origin")
-        repo.commit(dict.fromkeys(PATHS, "x = 0\n"))
+        repo.commit(base_files())
         self.github = self.stack.enter_context(GitHub(repo, actions_may_approve=may_approve))
-        self.world = World(self.github, self.stack.enter_context(ModelServer(Reviewer())), directory)
-        self.world.reviewer.find, self.world.reviewer.rule = self.find, self.judge
-        self.serial, self.files, self.lines_read = 0, {}, set()
+        self.world = World(self.github, self.stack.enter_context(ModelServer(Observer())), directory)
+        self.jobs = jobs
+        self.full_reviews = {}  # by head
         self.set_aside = set()  # bugs that a person may have dismissed
-        self.waived, self.posted = set(), {}
-        self.pull = self.github.open_pull(self.edit("a.py", has_bug))
-        self.has_started = False  # a run for this head has come as far as withdrawing stale approvals
-        self.run(events.pull_request(self.pull), None)
+        self.overridden = set()  # heads that a person may have let through
+        self.started_on = ""  # the last head on which a run came as far as withdrawing stale approvals
+        self.finished = set()  # each head with each job that has reviewed it
+
+        self.draft = Draft(is_large)
+        self.draft.unprotected = unprotected
+        self.draft.define_helper(helper_in, "sound")
+        for slot, kind in statements:
+            self.draft.add(slot, kind)
+        self.pull = self.github.open_pull(self.draft.commit())
+        self.run_jobs(events.pull_request(self.pull), None)
 
     def teardown(self):
         if hasattr(self, "stack"):
             with self.stack:
-                self.review_undisturbed()
-
-    def find(self, call):
-        added = [
-            (p, line[1:]) for p, lines in diff_of(call.prompt).items() for line in lines if line[:1] == "+"
-        ]
-        self.lines_read |= {line for _, line in added}
-        wording = f"Wording {len(self.world.models.calls)} of"
-        return [
-            candidate(f"{path}:1", line, title=f"{wording} {line}", description=f"{wording} {line}")
-            for path, line in added
-            if BUG.search(line)
-        ]
-
-    def judge(self, claim, _):
-        return ruling(claim, "confirmed" if BUG.search(claim.title)[0] in self.bugs else "fixed")
+                self.agrees_with_a_full_review()
 
     @property
     def bugs(self):
-        return set(BUG.findall("".join(self.files.values())))
+        """What a full review of the head finds, by each job."""
+        head = self.pull.head
+        if head not in self.full_reviews:
+            found = set()
+            for job in self.jobs:
+                flags = [f"--{name}={value}" for name, value in job.items()]
+                done = self.world.cli(
+                    "review", "--repo", self.world.repo.path, "--head", head, "--format=json", *flags
+                )
+                found.update(names(done.issues))
+            self.full_reviews[head] = found
+        return self.full_reviews[head]
 
-    def edit(self, path, has_bug):
-        """Rewrites a file with a line that never stood before, with or without a bug."""
-        self.serial += 1
-        self.files[path] = f"x = 0\n{'bug' if has_bug else 'fine'}({self.serial})\n"
-        return {path: self.files[path]}
+    def run_jobs(self, event, trouble):
+        """The trouble strikes the first job. A rival is the last, which may be the same."""
+        for job in self.jobs:
+            done = self.run(event, job, trouble)
+            trouble = trouble if trouble and trouble[0] == "no run" else None
+        return done
 
-    def run(self, event, trouble):
+    def run(self, event, job, trouble):
         kind, position = trouble or ("", 0)
-        reviewer, write_once, writes = self.world.reviewer, Client.write_once, []
+        if kind == "no run":
+            return None
+        observer, write_once, writes = self.world.reviewer, Client.write_once, []
 
         def write_until_killed(client, *arguments):
-            if kind == "kill" and len(writes) >= position:
+            if len(writes) >= position:
                 raise Killed
             writes.append(arguments)
             return write_once(client, *arguments)
 
-        if kind in GITHUB_FAULTS:
-            self.github.inject(GITHUB_FAULTS[kind], nth=position)
+        def rival():
+            command = self.pull.comment(f"/verdict {kind.removeprefix('rival ')}")
+            self.world.act(events.issue_comment(command), **self.jobs[-1])
+
         with ExitStack() as stack:
             stack.callback(self.github.injections.clear)
+            stack.callback(setattr, observer, "faulty_role", "")
             stack.enter_context(suppress(Killed))
-            stack.enter_context(mock.patch.object(Client, "write_once", write_until_killed))
-            if kind in ("find", "verify"):
-                stack.enter_context(mock.patch.object(reviewer, kind, FAULTS["daily_quota"]))
-            done = self.world.act(event)
-            is_review = event.name == "pull_request"
-            self.has_started |= is_review and kind != "403"
+            if kind in GITHUB_FAULTS:
+                self.github.inject(GITHUB_FAULTS[kind], nth=position)
+            elif kind.startswith("rival"):
+                self.github.inject(faults.before(rival), is_awaited, nth=position)
+            elif kind == "kill":
+                stack.enter_context(mock.patch.object(Client, "write_once", write_until_killed))
+            observer.fault, observer.faulty_role = FAULTS["daily_quota"], kind
+            done = self.world.act(event, **job)
+            if event.name == "pull_request" and kind != "403":
+                self.started_on = self.pull.head
+            if event.name == "pull_request" and not done.code:
+                self.finished.add((self.pull.head, str(job)))
             return done
         return None
 
-    def moved(self, runs, trouble):
-        self.has_started = False
-        if runs:
-            self.run(events.pull_request(self.pull, "synchronize"), trouble)
+    def push(self, trouble, force=False):
+        files = self.draft.commit()
+        if force:
+            self.pull.force_push(self.world.repo.commit(files, parent=self.pull.base_tip))
+        else:
+            self.pull.push(files)
+        self.run_jobs(events.pull_request(self.pull, "synchronize"), trouble)
 
+    @rule(slot=SLOT, kind=STATEMENT, force=st.booleans(), trouble=TROUBLE)
+    def add_a_statement(self, slot, kind, force, trouble):
+        self.draft.add(slot, kind)
+        self.push(trouble, force)
+
+    @rule(slot=SLOT, form=HELPER, trouble=TROUBLE)
+    def change_what_another_file_calls(self, slot, form, trouble):
+        self.draft.define_helper(slot, form)
+        self.push(trouble)
+
+    @precondition(lambda self: any(text.startswith("risky") for *_, text in self.draft.everything()))
+    @rule(slot=SLOT, trouble=TROUBLE)
+    def add_or_drop_guards(self, slot, trouble):
+        if any(text.startswith("guard") for *_, text in self.draft.everything()):
+            self.draft.drop_guards()
+        else:
+            self.draft.guard(slot)
+        self.push(trouble)
+
+    @precondition(lambda self: self.draft.everything())
     @rule(
-        path=st.sampled_from(PATHS),
-        has_bug=st.booleans(),
-        force=st.booleans(),
-        runs=st.booleans(),
+        pick=st.integers(0, 9),
+        how=st.sampled_from(["another bug", "fix one", "move", "delete"]),
+        other_slot=SLOT,
         trouble=TROUBLE,
     )
-    def push(self, path, has_bug, force, runs, trouble):
-        edited = self.edit(path, has_bug)
-        if force:
-            self.pull.force_push(self.world.repo.commit(self.files, parent=self.pull.base_tip))
+    def edit_a_statement(self, pick, how, other_slot, trouble):
+        self.draft.edit(pick, how, other_slot)
+        self.push(trouble)
+
+    @rule(stage=st.sampled_from(STAGES), trouble=TROUBLE)
+    def move_an_edit_to_a_block_that_looks_the_same(self, stage, trouble):
+        self.draft.unprotected = stage
+        self.push(trouble)
+
+    @rule(slot=SLOT, trouble=TROUBLE)
+    def rename_a_file(self, slot, trouble):
+        self.draft.rename(slot)
+        self.push(trouble)
+
+    @rule(slots=st.sampled_from([SLOTS, SLOTS[:1], SLOTS[1:2], SLOTS[2:]]), trouble=TROUBLE)
+    def take_files_out_of_the_change(self, slots, trouble):
+        self.draft.clear(*slots)
+        self.push(trouble)
+
+    @rule(steps=st.integers(1, 3), trouble=TROUBLE)
+    def revert(self, steps, trouble):
+        self.draft.revert(steps)
+        self.push(trouble)
+
+    @rule(is_broken=st.booleans(), by_merge=st.booleans(), trouble=TROUBLE)
+    def catch_up_with_the_base(self, is_broken, by_merge, trouble):
+        self.pull.move_base({"notes.txt": f"{self.draft.serial()}\n", LIBRARY: library(is_broken)})
+        if by_merge:
+            self.pull.merge_base_in()
+            self.run_jobs(events.pull_request(self.pull, "synchronize"), trouble)
         else:
-            self.pull.push(edited)
-        self.moved(runs or not trouble, trouble)
-
-    @precondition(lambda self: self.pull.decision == "approved")
-    @rule(has_bug=st.booleans(), trouble=TROUBLE.filter(bool))
-    def push_over_an_approval(self, has_bug, trouble):
-        self.push("a.py", has_bug, force=False, runs=True, trouble=trouble)
-
-    @precondition(lambda self: self.bugs)
-    @rule(trouble=TROUBLE)
-    def fix_everything(self, trouble):
-        self.pull.push({path: self.edit(path, has_bug=False)[path] for path in list(self.files)})
-        self.moved(True, trouble)
-
-    @precondition(lambda self: self.bugs)
-    @rule(trouble=TROUBLE)
-    def shift_the_lines(self, trouble):
-        self.serial += 1
-        self.files = {path: f"# {self.serial}\n{text}" for path, text in self.files.items()}
-        self.pull.push(self.files)
-        self.moved(True, trouble)
-
-    @rule(by_merge=st.booleans(), trouble=TROUBLE)
-    def catch_up_with_the_base(self, by_merge, trouble):
-        self.serial += 1
-        self.pull.move_base({"notes.txt": f"{self.serial}\n"})
-        self.pull.merge_base_in() if by_merge else self.pull.rebase()
-        self.moved(True, trouble)
+            self.push(trouble, force=True)
 
     @rule(command=st.sampled_from(["review", "full"]), trouble=TROUBLE)
     def ask(self, command, trouble):
-        self.run(events.issue_comment(self.pull.comment(f"/verdict {command}")), trouble)
+        self.run_jobs(events.issue_comment(self.pull.comment(f"/verdict {command}")), trouble)
 
     @precondition(lambda self: self.pull.threads)
     @rule(pick=st.integers(0, 9), what=st.sampled_from(["reply", "dismiss", "delete"]), trouble=TROUBLE)
@@ -177,57 +228,60 @@ class PullRequestLife(RuleBasedStateMachine):
             self.pull.delete(thread.comments[0])
             return
         if what == "dismiss":
-            self.set_aside |= {bug for c in thread.comments for bug in BUG.findall(c.body)} or self.bugs
+            heading = NAME.search(thread.body)
+            self.set_aside |= {heading[0]} if heading else self.ever_posted()
         reply = self.pull.reply(thread, "/verdict dismiss Accepted" if what == "dismiss" else "Is that so?")
-        self.run(events.pull_request_review_comment(reply), trouble)
+        self.run_jobs(events.pull_request_review_comment(reply), trouble)
 
     @precondition(lambda self: self.pull.decision == "blocked")
     @rule(by_button=st.booleans(), trouble=TROUBLE)
     def override(self, by_button, trouble):
-        self.set_aside |= self.bugs
-        self.waived.add(self.pull.head)
+        self.set_aside |= self.ever_posted()
+        self.overridden.add(self.pull.head)
         if by_button:
             self.pull.dismiss(review := self.pull.standing[0])
-            self.run(events.pull_request_review(review), trouble)
+            self.run_jobs(events.pull_request_review(review), trouble)
         else:
-            self.run(events.issue_comment(self.pull.comment("/verdict override Accepted")), trouble)
+            self.run_jobs(events.issue_comment(self.pull.comment("/verdict override Accepted")), trouble)
 
-    @rule()
-    def review_undisturbed(self):
-        done = self.run(events.pull_request(self.pull, "synchronize"), None)
-        still_open = {BUG.search(issue["quote"])[0] for issue in done.issues}
+    def ever_posted(self):
+        return {name for review in self.pull.reviews for name in NAME.findall(review.body.replace("\\", ""))}
+
+    def agrees_with_a_full_review(self):
+        done = self.run_jobs(events.pull_request(self.pull, "synchronize"), None)
+        still_open = names(done.issues)
         assert done.code == 0
-        assert self.bugs - self.set_aside <= still_open <= self.bugs
+        assert self.bugs - self.set_aside <= set(still_open), "a bug that a full review finds is not open"
+        assert set(still_open) <= self.bugs, "a finding is open that a full review does not find"
+        assert len(still_open) == len(set(still_open)), "one defect is open twice"
         assert (self.pull.decision == "blocked") == bool(still_open), (
-            "a block outlived its findings, or was lost"
+            "a block is lost, or outlives its findings"
         )
         assert self.pull.status.state == ("failure" if still_open else "success")
 
     @invariant()
-    def no_approval_stands_on_a_commit_that_was_not_fully_reviewed(self):
-        approvals = [review for review in self.pull.reviews if review.state == "APPROVED"]
-        if self.has_started:
+    def no_approval_outlasts_its_commit(self):
+        if self.started_on == self.pull.head:
+            approvals = [review for review in self.pull.reviews if review.state == "APPROVED"]
             assert all(review.commit == self.pull.head for review in approvals)
-        if any(review.commit == self.pull.head for review in approvals):
-            assert not self.bugs
-            assert {line for text in self.files.values() for line in text.splitlines()} - {
-                "x = 0"
-            } <= self.lines_read
 
     @invariant()
     def only_a_person_lets_a_bug_pass(self):
-        if self.pull.status and self.pull.status.state == "success" and self.pull.head not in self.waived:
-            assert self.bugs <= self.set_aside
+        head, status = self.pull.head, self.pull.status
+        # Of two jobs, each vouches only for its own files.
+        is_whole = len(self.jobs) == 1 or all((head, str(job)) in self.finished for job in self.jobs)
+        if is_whole and status and status.state == "success" and head not in self.overridden:
+            assert self.bugs <= self.set_aside, "the status is green over a bug"
+        if is_whole and self.pull.decision == "approved" and self.pull.standing[0].commit == head:
+            assert not self.bugs, "a bug is approved"
 
-    @invariant()
-    def no_finding_is_posted_twice(self):
-        # Deleted comments count too, so this remembers each that it has seen.
-        for thread in self.pull.threads:
-            self.posted.setdefault(thread.id, BUG.findall(thread.body)[:1])
-        bugs = [bug for found in self.posted.values() for bug in found]
-        assert len(bugs) == len(set(bugs))
+
+def is_awaited(request):
+    """Whether the run stands still until this request is answered, so that a rival can run inside it."""
+    return request.kind == "graphql" or request.is_write
 
 
 def test_a_pull_request_stays_right_in_any_order(loopback_only):
     lives = int(os.environ.get("PR_VERDICT_TEST_LIVES", "25"))
-    run_state_machine_as_test(PullRequestLife, settings=settings(max_examples=lives, stateful_step_count=14))
+    life = seed(int(os.environ.get("PR_VERDICT_TEST_SEED", "0")))(PullRequestLife)
+    run_state_machine_as_test(life, settings=settings(max_examples=lives, stateful_step_count=8))

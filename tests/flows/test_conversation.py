@@ -3,7 +3,7 @@
 import pytest
 
 from pr_verdict.github.commands import Command, parse_command
-from standins.github import events
+from standins.github import events, faults
 from standins.models import FAULTS
 from standins.reviewer import candidate, ruling
 from standins.world import BUGGY, CLEAN
@@ -314,3 +314,83 @@ def test_a_reason_added_to_the_description_lifts_a_spec_block(world):
     pull.body = "Step 1 counts from one now, as the client asked."
     world.reviewer.rule = lambda claim, _: ruling(claim, "intentional")
     assert (pull.decision, world.say(pull, "/verdict review").verdict) == ("blocked", "approved")
+
+
+def at_once(world, pending):
+    """Runs each event inside the one before it, just as that one is about to post."""
+    if pending[1:]:
+        rest = faults.before(lambda: at_once(world, pending[1:]))
+        world.github.inject(rest, "POST .*/(reviews|replies)$")
+    return world.act(pending[0])
+
+
+def bot_replies(world, thread):
+    return [comment.body for comment in thread.comments[1:] if comment.author is world.github.bot]
+
+
+@pytest.mark.parametrize("where", ["threads", "comments", "one after the other's read"])
+def test_two_dismissals_at_once_lift_the_block(world, where):
+    pull = world.reviewed(TWO_BUGS)
+    if where == "threads":
+        replies = [pull.reply(thread, "/verdict dismiss Fine") for thread in pull.threads]
+        at_once(world, list(map(events.pull_request_review_comment, replies)))
+    elif where == "comments":
+        at_once(world, [events.issue_comment(pull.comment(f"/verdict dismiss F{n} Fine")) for n in (1, 2)])
+    else:
+        world.github.inject(
+            faults.before(lambda: world.say(pull, "/verdict dismiss F2 Fine")), "POST .*/reviews$"
+        )
+        world.say(pull, "/verdict dismiss F1 Fine")
+    assert (pull.decision, pull.status.state) == ("none", "success")
+    assert [len(bot_replies(world, thread)) for thread in pull.threads] == [1, 1]
+
+
+@pytest.mark.parametrize("disposition", ["confirmed", "false_positive"])
+def test_three_replies_in_one_review_get_one_answer_each(world, disposition):
+    pull = world.reviewed(TWO_BUGS | {"third.py": "bug(3)\n"})
+    world.reviewer.rule = lambda claim, _: ruling(claim, disposition)
+    replies = [pull.reply(thread, "The caller checks it.", by=pull.author) for thread in pull.threads]
+    at_once(world, list(map(events.pull_request_review_comment, replies)))
+    assert [len(bot_replies(world, thread)) for thread in pull.threads] == [1, 1, 1]
+    assert len(world.models.calls) == 3
+    expected = ("blocked", "failure") if disposition == "confirmed" else ("approved", "success")
+    assert (pull.decision, pull.status.state) == expected
+
+
+def test_several_replies_in_one_thread_get_one_answer(world):
+    pull = world.reviewed(BUGGY)
+    replies = [pull.reply(pull.threads[0], text) for text in ("It is checked.", "In the caller.")]
+    for reply in replies:
+        world.act(events.pull_request_review_comment(reply))
+    assert (len(bot_replies(world, pull.threads[0])), len(world.models.calls)) == (1, 1)
+
+
+def test_a_reply_that_two_runs_answer_at_once_keeps_one_answer(world):
+    pull = world.reviewed(BUGGY)
+    reply = pull.reply(pull.threads[0], "It is checked.")
+    command = pull.comment("/verdict review")
+    at_once(world, [events.pull_request_review_comment(reply), events.issue_comment(command)])
+    assert len(bot_replies(world, pull.threads[0])) == 1
+
+
+@pytest.mark.parametrize("typed", ["dismiss Fine", "dismiss F1 Fine", "override Fine"])
+def test_a_command_that_started_no_run_is_obeyed_by_the_next(world, typed):
+    pull = world.reviewed(BUGGY)
+    pull.reply(pull.threads[0], f"/verdict {typed}")
+    assert (world.say(pull, "/verdict review").verdict, pull.decision) == ("commented", "none")
+    assert "by `maintainer`. Fine" in pull.threads[0].comments[-1].body
+
+
+@pytest.mark.parametrize("flaw", ["no access", "edited", "typed too early", "no reason"])
+def test_the_next_run_obeys_no_command_that_its_own_run_would_not(world, flaw):
+    pull = world.github.open_pull(BUGGY)
+    if flaw == "typed too early":
+        pull.comment("/verdict dismiss F1 Whatever it may be")
+    world.review(pull)
+    if flaw == "no access":
+        pull.comment("/verdict dismiss F1 Fine", by=world.github.person("visitor", "read"))
+    elif flaw == "edited":
+        pull.edit(pull.comment("Hello"), "/verdict dismiss F1 Fine", by=pull.author)
+    elif flaw == "no reason":
+        pull.comment("/verdict dismiss F1")
+    assert world.review(pull).verdict == "changes_requested"

@@ -96,10 +96,10 @@ def test_the_installed_command_fixes_reviews_again_and_commits_nothing(world, de
         ({"priority": "P1", "suggestion": "y = 1\n" * 40}, "implement", 0, 2),
         ({"priority": "P2", "suggestion": "y = 1\n" * 5}, "implement", 0, 1),
         ({"priority": "P0", "suggestion": ""}, "discuss", 1, 1),
-        ({"priority": "P1", "reason": "CLAUDE.md", "evidence": "An invented rule."}, "discuss", 1, 1),
-        ({"priority": "P2", "suggestion": "y = 1\n" * 6}, "defer", 0, 1),
-        ({"priority": "P2", "suggestion": ""}, "defer", 0, 1),
-        ({"priority": "P3"}, "decline", 0, 1),
+        ({"priority": "P1", "reason": "CLAUDE.md", "evidence": "An invented rule."}, "discuss", 0, 1),
+        ({"priority": "P2", "suggestion": "y = 1\n" * 6}, "defer", 1, 1),
+        ({"priority": "P2", "suggestion": ""}, "defer", 1, 1),
+        ({"priority": "P3"}, "decline", 1, 1),
     ],
 )
 def test_each_finding_gets_its_decision(desk, fields, decision, code, rounds):
@@ -169,7 +169,12 @@ def test_fixes_in_one_file_follow_its_lines_as_they_shift(world, desk):
 def test_a_fix_that_was_taken_back_is_not_tried_again(world, desk):
     desk.file.write_text("x = bug(1)\ny = bug(2)\n")
     world.reviewer.find = lambda call: [
-        i | {"suggestion": i["quote"].replace("bug", "good")} for i in find_marked(call)
+        i
+        | {
+            "suggestion": i["quote"].replace("bug", "good"),
+            "description": f"Said in call {len(world.models.calls)}.",
+        }
+        for i in find_marked(call)
     ]
     done = desk.fix("echo run >> ../runs; echo It broke.; ! grep -q 'good(1)' new.py")
     assert (done.code, desk.file.read_text()) == (1, "x = bug(1)\ny = good(2)\n")
@@ -343,8 +348,8 @@ def test_with_no_terminal_and_no_yes_it_only_shows(world, desk):
 @pytest.mark.parametrize(
     ("typed", "code", "content", "shown"),
     [
-        ("maybe\nY\n", 0, FIXED, "No P0 or P1 is left"),
-        ("\n\n", 1, BUGGY, "P0 or P1 left: F1"),
+        ("maybe\nY\n", 0, FIXED, "Nothing blocks"),
+        ("\n\n", 1, BUGGY, "Still blocking: F1"),
         ("n\nd\np\n", 0, BUGGY, "It has a whole fix. Turned down."),
         ("\x04\x04", 1, BUGGY, "[S]top"),
     ],

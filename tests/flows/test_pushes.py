@@ -110,6 +110,7 @@ def test_an_open_finding_is_not_posted_again_when_it_moves_and_is_reworded(world
     pull = world.reviewed(BUGGY)
     pull.push({"app.py": None, "core.py": "import os\n" * 5 + BUGGY["app.py"]})
     world.reviewer.find = [candidate("core.py:11", "bug(items)", title="Other words", description="Crashes.")]
+    world.reviewer.rule = lambda c, _: ruling(c) if c.is_earlier else ruling(c, "duplicate", duplicate_of=1)
     done = world.review(pull)
     assert [(issue["id"], issue["location"]) for issue in done.issues] == [("F1", "core.py:11-11")]
     assert (pull.decision, len(pull.threads)) == ("blocked", 1)
@@ -238,11 +239,14 @@ def test_two_runs_that_post_at_once_are_set_right_by_the_next(world):
     world.review(pull)
     assert len(pull.threads) == 3
 
-    world.reviewer.find = []
+    def rule(claim, call):
+        first, second = (each for each in claims_of(call.prompt) if "app.py" in each.text)
+        return ruling(claim, "duplicate", duplicate_of=first.number) if claim == second else ruling(claim)
+
+    world.reviewer.find, world.reviewer.rule = [], rule
     done = world.review(pull)
     assert sorted(issue["id"] for issue in done.issues) == ["F1", "F2"]
     assert sorted(thread.path for thread in pull.threads) == ["app.py", "other.py"]
-    assert len(claims_of(world.verifier_calls[-1].prompt)) == 2
     world.models.calls.clear()
     assert (world.review(pull).verdict, world.models.calls) == ("changes_requested", [])
 
@@ -295,14 +299,6 @@ def test_another_defect_on_an_open_findings_line_must_be_gone_too(world):
     )
     assert world.review(pull).verdict == "changes_requested"
     assert "The injection remains." in pull.summaries[-1].body
-
-
-@pytest.mark.parametrize(("score", "verdict"), [(99, "changes_requested"), (90, "approved")])
-def test_a_raised_threshold_is_held_against_the_rechecks_score(world, score, verdict):
-    pull = world.reviewed(BUGGY)
-    world.reviewer.find = []
-    world.reviewer.rule = lambda claim, _: ruling(claim, severity=score)
-    assert world.review(pull, threshold=95).verdict == verdict
 
 
 def test_words_added_above_the_signature_do_not_wash_out_a_block(world):
@@ -379,16 +375,6 @@ def test_a_finding_goes_when_its_rule_does(world):
     world.reviewer.find = []
     world.reviewer.rule = lambda claim, _: ruling(claim, "false_positive")
     assert (pull.decision, world.review(pull).verdict) == ("blocked", "approved")
-
-
-@pytest.mark.parametrize(
-    ("inputs", "why"), [({"exclude": "app.py"}, "excluded"), ({"threshold": 95}, "threshold")]
-)
-def test_new_settings_retire_a_finding_and_say_so(world, inputs, why):
-    pull = world.reviewed(BUGGY | OTHER)
-    assert world.review(pull, **inputs).verdict == "approved"
-    assert why in pull.threads[0].comments[-1].body
-    assert "exclude" not in inputs or not any("bug(" in call.prompt for call in world.models.calls)
 
 
 def test_the_finder_may_report_a_fixed_defect_that_returns_in_other_code(world):

@@ -92,9 +92,24 @@ def test_approval_is_withheld_and_says_why(world, files, fields, inputs, reason)
     assert reason in pull.summaries[0].body.partition("Not approved:")[2]
 
 
-def test_a_dependency_bot_is_not_approved(world):
-    pull = world.github.open_pull(CLEAN, author=world.github.app("renovate"))
-    assert world.review(pull).verdict == "commented"
+@pytest.mark.parametrize(
+    ("login", "verdict"),
+    [
+        ("renovate[bot]", "commented"),
+        ("acme-renovate[bot]", "commented"),
+        ("dependabot-preview[bot]", "commented"),
+        ("renovate-bot", "commented"),
+        ("snyk-bot", "commented"),
+        ("scala-steward", "commented"),
+        ("renovated-kitchen", "approved"),
+        ("renovate-fan", "approved"),
+        ("depfun", "approved"),
+        ("claude[bot]", "approved"),
+    ],
+)
+def test_only_a_dependency_bot_is_refused_approval_as_one(world, login, verdict):
+    pull = world.github.open_pull(CLEAN, author=world.github.person(login))
+    assert world.review(pull).verdict == verdict
 
 
 def test_media_and_what_the_user_excludes_are_listed_and_do_not_withhold(world):

@@ -26,8 +26,8 @@ def chain(server, meter):
         settings = Settings.read(given, server.env | server.keys)
         deadline = Deadline(seconds)
         for name in names[1:]:
-            ModelChain([name], settings, deadline, meter).warm()
-        built = ModelChain(names, settings, deadline, meter)
+            ModelChain([name], settings.models, settings.keys, deadline, meter).warm()
+        built = ModelChain(names, settings.models, settings.keys, deadline, meter)
         built.warm()
         deadline.__init__(seconds)
         return built

@@ -63,7 +63,7 @@ def review(repository, environ, *flags):
 def ask_server(text, meter):
     settings = Settings.read({}, SERVER_ENVIRON)
     prompt = Prompt("Answer in JSON, with one item.", text)
-    return ModelChain([SERVER_MODEL], settings, Deadline(120), meter).ask(prompt, Sum)
+    return ModelChain([SERVER_MODEL], settings.models, settings.keys, Deadline(120), meter).ask(prompt, Sum)
 
 
 @needs_gemini

@@ -21,7 +21,8 @@ from tests.models.support import CLAUDE, HELIUM, LOCAL, MODELS, ask, only
 
 
 def build(name, environ):
-    return ModelChain([name], Settings.read({}, environ), Deadline(5), Meter())
+    settings = Settings.read({}, environ)
+    return ModelChain([name], settings.models, settings.keys, Deadline(5), Meter())
 
 
 @pytest.mark.parametrize(("provider", "model"), MODELS.items())
@@ -143,7 +144,7 @@ def test_credentials_alone_do_not_choose_vertex(server, chain, workload_identity
 def test_vertex_without_credentials_says_how_to_get_them(server):
     settings = Settings.read({"vertex_project": "acme"}, server.env)
     with pytest.raises(ModelError, match=r"no Google Cloud credentials.*google-github-actions/auth"):
-        ask(ModelChain([HELIUM], settings, Deadline(5), Meter()))
+        ask(ModelChain([HELIUM], settings.models, settings.keys, Deadline(5), Meter()))
 
 
 @pytest.mark.parametrize("content", ["", "[]", '{"type": "other"}', '{"type": "service_account"}'])
@@ -162,14 +163,16 @@ def test_vertex_with_a_refused_identity(server, chain, workload_identity):
 
 DEFAULT_RUN = """
 import os, sys
-from pr_verdict.models.chain import Deadline, Meter, ModelChain, Settings
+from pr_verdict.models.chain import Deadline, Meter, ModelChain
+from pr_verdict.settings import Settings
 from tests.models.support import ask
 
 def loaded():
     return [name for name in ("google.genai", "httpx2", "anthropic", "openai") if name in sys.modules]
 
 settings, deadline = Settings.read({}, os.environ), Deadline(2)
-chain = ModelChain([*settings.model, "anthropic/claude", "openai/local"], settings, deadline, Meter())
+names = [*settings.models.model, "anthropic/claude", "openai/local"]
+chain = ModelChain(names, settings.models, settings.keys, deadline, Meter())
 print(loaded())
 chain.warm()
 deadline.__init__(1)

@@ -191,3 +191,98 @@ def test_a_removed_underline_is_not_taken_for_a_diff_mark(world):
     world.repo.commit({"guide.rst": "Usage\n-----\n\nSee Usage.\n"})
     issue = ground(world, {"guide.rst": "Read Usage.\n"}, location="guide.rst:9", quote="Usage\n-----")
     assert issue["location"] == "guide.rst:1-2"
+
+
+PAYMENT = """def pay(account, amount):
+    log("Paying the customer's invoice", account.id)
+    account.balance -= amount
+    send(account.id, amount, currency="EUR", retries=3)
+"""
+
+
+@pytest.mark.parametrize(
+    ("quote", "first", "last"),
+    [
+        ("send(account.id, ..., retries=3)", 4, 4),
+        ("send(account.id, amount, …)", 4, 4),
+        ("log(“Paying the customer’s invoice”, account.id)", 2, 2),
+        ("send(account.id, amount, currency='EUR', retries=3)", 4, 4),
+        ("def pay(account, amount):\n    account.balance -= amount", 1, 3),
+        ("3: account.balance -= amount", 3, 3),
+        ("account.balance -= amount;", 3, 3),
+        ("send(account.id, amount, retries=3)", 4, 4),
+        ("account.balance -= amout\nsend(account.id, amount, curency='EUR', retries=3)", 3, 4),
+        ("", 3, 3),
+    ],
+)
+def test_a_confirmed_finding_blocks_if_it_can_be_placed_and_shows_gits_text(world, quote, first, last):
+    world.reviewer.find = [candidate("pay.py:3", quote, priority="P0", suggestion="pass")]
+    done = world.review(world.github.open_pull({"pay.py": PAYMENT}))
+    (issue,) = done.issues
+    assert (done.verdict, issue["location"]) == ("changes_requested", f"pay.py:{first}-{last}")
+    assert issue["quote"] == "\n".join(PAYMENT.splitlines()[first - 1 : last])
+    assert not (quote and issue["suggestion"])
+
+
+@pytest.mark.parametrize("quote", ["db.execute(query)", "account.owner = new_owner", "a ... t", "..."])
+def test_a_quote_like_nothing_in_the_file_blocks_nowhere(world, quote):
+    world.reviewer.find = [candidate("pay.py:3", quote)]
+    assert world.review(world.github.open_pull({"pay.py": PAYMENT})).verdict == "commented"
+    local = world.review_locally({"pay.py": PAYMENT})
+    assert (local.code, "This does not block" in local.out) == (0, True)
+
+
+def test_of_a_very_long_line_only_the_quoted_part_is_kept(world):
+    line = "a();" * 200 + "bug( items );" + "b();" * 200
+    assert ground(world, {"app.py": line + "\n"})["quote"] == "bug( items )"
+
+
+@pytest.mark.parametrize(
+    ("rules", "cited", "holds"),
+    [
+        ("- 禁止使用浮点数，金额以分为单位", "禁止使用浮点数", True),
+        ("- 禁止使用浮点数", "规则：“禁止浮点”", False),
+        ("規則\n\n副作用禁止です", "「副作用禁止」と書いてあります", True),
+        ("# Rules\n\n1. No eval.\n", "No eval", True),
+        ("# Rules\n\nNo evaluation at import.\n", "No eval", False),
+    ],
+)
+def test_a_short_rule_that_is_cited_exactly_blocks(world, rules, cited, holds):
+    world.repo.commit({"CLAUDE.md": rules})
+    assert ("doubt" not in ground(world, BUGGY, reason="CLAUDE.md", evidence=cited)) == holds
+
+
+@pytest.mark.parametrize("priority", ["P0", "P1"])
+def test_a_pressing_finding_confirmed_as_if_out_of_ten_is_a_malformed_reply(world, priority):
+    world.reviewer.find = [candidate("app.py:6", "bug(items)", priority=priority)]
+    world.reviewer.rule = lambda claim, _: ruling(claim, severity=9)
+    done = world.review(world.github.open_pull(BUGGY))
+    assert (done.verdict, "as if out of ten" in done.errors[0]) == ("incomplete", True)
+
+    world.reviewer.rule = lambda claim, call: ruling(
+        claim, severity=9 if call.model == "gemini-helium" else 90
+    )
+    assert world.review(world.github.open_pull(BUGGY)).verdict == "changes_requested"
+
+
+@pytest.mark.parametrize("depth", ["quick", "standard"])
+def test_a_finder_that_scores_out_of_ten_gets_no_pass(world, depth):
+    world.reviewer.find = [candidate("app.py:6", "bug(items)", priority="P0", severity=9)]
+    assert world.review(world.github.open_pull(BUGGY), depth=depth).verdict == "changes_requested"
+
+
+@pytest.mark.parametrize("is_ever_answered", [True, False])
+def test_a_claim_that_the_verifier_skips_is_asked_alone_and_costs_no_other(world, is_ever_answered):
+    def verify(call):
+        claims = claims_of(call.prompt)
+        is_alone = len(claims) == 1 and is_ever_answered
+        return [ruling(claim) for claim in claims if is_alone or "bug(4)" not in claim.title]
+
+    world.reviewer.verify = verify
+    pull = world.github.open_pull({"many.py": "".join(f"bug({number})\n" for number in range(10))})
+    done = world.review(pull)
+    assert [len(claims_of(call.prompt)) for call in world.verifier_calls][:2] == [10, 1]
+    assert (len(done.issues), done.verdict) == (
+        (10, "changes_requested") if is_ever_answered else (9, "incomplete")
+    )
+    assert pull.decision == "blocked"

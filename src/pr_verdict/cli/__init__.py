@@ -54,7 +54,7 @@ def main() -> NoReturn:
 
 
 def _complain(message: str, environ: Mapping[str, str]) -> None:
-    from pr_verdict.settings import mask, secrets_in
+    from pr_verdict.settings.secrets import mask, secrets_in
     from pr_verdict.text import inert
 
     print(inert(mask(message, secrets_in(environ))), file=sys.stderr)

@@ -1,4 +1,4 @@
-"""The commands and their flags. Each setting with a description becomes a flag."""
+"""The commands and their flags. A command takes only the settings that it obeys."""
 
 import argparse
 import sys
@@ -13,6 +13,18 @@ FORMATS = ("terminal", "json", "markdown", "sarif")
 HOOK_SWITCHES = ("on", "off", "status")
 NOT_REVIEWED = "The plan was not reviewed."
 TEST_SECONDS = 600
+MODEL_FLAGS = (
+    "model",
+    "second_model",
+    "verify_model",
+    "thinking",
+    "token_budget",
+    "vertex_project",
+    "openai_base_url",
+)
+# What every command that asks a model obeys.
+COMMON_FLAGS = (*MODEL_FLAGS, "threshold", "exclude", "instructions", "spec", "timeout")
+POSTING_FLAGS = ("approve", "block", "dry_run")
 EPILOG = (
     "Keys come from GEMINI_API_KEY, ANTHROPIC_API_KEY, OPENAI_API_KEY and GITHUB_TOKEN. "
     "Exit codes: 0 clean, 1 findings, 2 error or incomplete."
@@ -56,23 +68,28 @@ def _review(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--show-prompt", action="store_true", help="print the finder's prompts, and call no model"
     )
-    _reviewing(parser)
+    _format(parser)
+    _local_change(parser)
+    _settings(parser, (*COMMON_FLAGS, "depth", "plans", "sarif_file"))
+    _settings(parser, POSTING_FLAGS, "settings for --post")
 
 
 def _verify(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a flat JSON array of findings, or - for standard input")
     _pull_request(parser)
-    _reviewing(parser)
+    _format(parser)
+    _local_change(parser)
+    _settings(parser, (*COMMON_FLAGS, "plans", "sarif_file"))
 
 
 def _plan(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("path", type=Path, metavar="PATH", help="a plan file, or a folder with plan.md")
-    parser.add_argument("--format", choices=FORMATS, default="terminal", type=str.lower)
+    _format(parser)
     parser.add_argument(
         "--repo", type=Path, metavar="DIR", help="the code that it is about (default: here, else the plan's)"
     )
     _record(parser, "none")
-    _settings(parser)
+    _settings(parser, (*COMMON_FLAGS, "depth", "sarif_file"))
 
 
 def _hook(parser: argparse.ArgumentParser) -> None:
@@ -82,7 +99,7 @@ def _hook(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--settings", type=Path, metavar="FILE", help="Claude Code's (default: ~/.claude/settings.json)"
     )
-    _settings(parser)
+    _settings(parser, (*COMMON_FLAGS, "depth"))
 
 
 def _fix(parser: argparse.ArgumentParser) -> None:
@@ -99,7 +116,7 @@ def _fix(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--yes", "-y", action="store_true", help="apply fixes without asking")
     _record(parser, ".git/pr-verdict/fix.md")
     _local_change(parser)
-    _settings(parser)
+    _settings(parser, (*COMMON_FLAGS, "depth", "plans", "sarif_file"))
 
 
 def _record(parser: argparse.ArgumentParser, default: str) -> None:
@@ -123,10 +140,8 @@ def _pull_request(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("url", nargs="?", metavar="PR_URL", help="a pull request; without it, a local change")
 
 
-def _reviewing(parser: argparse.ArgumentParser) -> None:
+def _format(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--format", choices=FORMATS, default="terminal", type=str.lower)
-    _local_change(parser)
-    _settings(parser)
 
 
 def _local_change(parser: argparse.ArgumentParser) -> None:
@@ -139,16 +154,15 @@ def _local_change(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _settings(parser: argparse.ArgumentParser) -> None:
-    from pr_verdict.settings import Settings
+def _settings(parser: argparse.ArgumentParser, names: Sequence[str], title: str = "settings") -> None:
+    from pr_verdict.settings import FIELDS
 
-    group = parser.add_argument_group("settings")
-    for name, field in Settings.model_fields.items():
-        if not field.description:
-            continue
+    group = parser.add_argument_group(title)
+    for name in names:
+        field = FIELDS[name]
         flag, default = f"--{name.replace('_', '-')}", field.default
         shown = ",".join(default) if isinstance(default, tuple) else str(default).lower()
-        purpose = field.description + (f" (default: {shown})" if shown else "")
+        purpose = f"{field.description} (default: {shown})" if shown else field.description
         if isinstance(default, bool):
             group.add_argument(flag, action=argparse.BooleanOptionalAction, help=purpose)
         else:

@@ -9,15 +9,18 @@ from pr_verdict.cli.arguments import EXIT_CLEAN, EXIT_ERROR, EXIT_FINDINGS
 from pr_verdict.report import data, markdown
 from pr_verdict.report.report import Report, by_cause
 from pr_verdict.review.decide import Verdict
-from pr_verdict.settings import Settings
+from pr_verdict.settings import FIELDS, Settings
 from pr_verdict.text import inert, shorten
 
 LIST_LENGTH = 500
 
 
 def read_settings(options: Namespace, environ: Mapping[str, str]) -> Settings:
-    given = {name: value for name, value in vars(options).items() if name in Settings.model_fields}
-    return Settings.read({k: "\n".join(v) if isinstance(v, list) else v for k, v in given.items()}, environ)
+    given = {}
+    for name, value in vars(options).items():
+        if name in FIELDS:
+            given[name] = "\n".join(value) if isinstance(value, list) else value  # a flag may be repeated
+    return Settings.read(given, environ)
 
 
 def say(message: str) -> None:
@@ -47,13 +50,14 @@ def present(report: Report, form: str, settings: Settings) -> int:
     elif form == "markdown":
         print(inert(markdown.summary(report)), end="")
     else:
-        print(data.sarif(report) if form == "sarif" else data.issues(report.findings))
+        print(data.sarif(report) if form == "sarif" else data.issues(report.open))
     if form in ("json", "sarif"):
         for why, paths in by_cause(report.review.skipped).items():
             say(f"Not read ({why}): {shorten(', '.join(paths), LIST_LENGTH)}")
-    if settings.sarif_file:
-        data.write_sarif(report, settings.sarif_file)
+    if settings.run.sarif_file:
+        data.write_sarif(report, settings.run.sarif_file)
     if report.decision.verdict is Verdict.INCOMPLETE:
         say(f"pr-verdict: The review is incomplete. {next(iter(report.review.unread.values()), '')}")
         return EXIT_ERROR
-    return EXIT_FINDINGS if report.findings else EXIT_CLEAN
+    is_blocked = report.blockers or report.decision.verdict is Verdict.CHANGES_REQUESTED
+    return EXIT_FINDINGS if is_blocked else EXIT_CLEAN

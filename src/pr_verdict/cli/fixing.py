@@ -12,12 +12,12 @@ from pr_verdict.cli.console import present, progress, read_settings
 from pr_verdict.cli.recording import save
 from pr_verdict.deadline import Deadline
 from pr_verdict.errors import InputError, VerdictError
-from pr_verdict.findings import Finding
 from pr_verdict.flows.fix.rounds import Fixer, open_checkout
 from pr_verdict.flows.fix.suite import Suite
 from pr_verdict.report.record import Record, Round
 from pr_verdict.report.terminal import show
-from pr_verdict.review.triage import is_pressing
+from pr_verdict.review.decide import blocks
+from pr_verdict.review.triage import Step
 from pr_verdict.settings import Settings
 from pr_verdict.text import count, inert
 
@@ -28,7 +28,7 @@ def fix(options: Namespace, environ: Mapping[str, str]) -> int:
     if not options.test.strip():
         raise InputError("--test is empty. Give the command that runs the tests.")
     settings, directory = read_settings(options, environ), options.repo or Path()
-    checkout = open_checkout(directory, options.base, options.head, Deadline(settings.timeout))
+    checkout = open_checkout(directory, options.base, options.head, Deadline(settings.run.timeout))
     person = Terminal(settings, options.yes)
     fixer = Fixer(checkout, settings, Suite(options.test, directory, options.test_timeout, environ), person)
     outcome = "The run was interrupted."
@@ -61,16 +61,17 @@ class Terminal:
         return progress()
 
     def tell(self, message: str) -> None:
-        print(inert(self.settings.redact(message)), flush=True)
+        print(inert(self.settings.keys.redact(message)), flush=True)
 
     def show(self, current: Round) -> None:
         present(current.report, "terminal", self.settings)
-        decisions = (f"{step.finding.id} {step.action}: {step.why}" for step in current.steps)
+        decisions = (f"{step.id} {step.action}: {step.why}" for step in current.steps)
         self.tell("\n".join(["", *decisions]))
 
-    def objection(self, finding: Finding, old_lines: Sequence[str]) -> str:
+    def objection(self, step: Step, old_lines: Sequence[str]) -> str:
+        finding = step.finding
         lines = [*(f"- {old}" for old in old_lines), *(f"+ {new}" for new in finding.suggestion.split("\n"))]
-        self.tell("\n".join([f"\nFix for {finding.id} at {finding.place.short}", *lines]))
+        self.tell("\n".join([f"\nFix for {step.id} at {finding.place.short}", *lines]))
         if self.agrees_to_all:
             return ""
         if not self.can_ask:
@@ -91,22 +92,26 @@ class Terminal:
 
 
 def _conclude(fixer: Fixer, person: Terminal) -> tuple[int, str]:
-    report, pressing = fixer.rounds[-1].report, [finding for finding in fixer.left if is_pressing(finding)]
+    """The exit code, and the outcome in words."""
+    last = fixer.rounds[-1]
     applied = sum(step.applied for each in fixer.rounds for step in each.steps)
-    ids = ", ".join(finding.id for finding in pressing)
     done = f"Fixed {count(applied, 'finding')} in {count(len(fixer.rounds), 'round')}, and committed nothing."
-    if report.review.unread:
+    if last.report.review.unread:
         return EXIT_ERROR, f"{done} The last review is incomplete."
-    if any(step.applied for step in fixer.rounds[-1].steps):
+    if any(step.applied for step in last.steps):
         done += " The last round's fixes were tested, but not reviewed."
-    outcome = f"{done} " + (f"P0 or P1 left: {ids}." if pressing else "No P0 or P1 is left.")
+    blocking = {step.id: step for step in last.steps if not step.applied and blocks(step.finding)}
+    outcome = f"{done} Still blocking: {', '.join(blocking)}." if blocking else f"{done} Nothing blocks."
     person.tell(outcome)
-    if not pressing or not person.can_ask:
-        return EXIT_FINDINGS if pressing else EXIT_CLEAN, outcome
+    if not blocking:
+        return EXIT_CLEAN, outcome
+    if not person.can_ask:
+        return EXIT_FINDINGS, outcome
+
     question = "[p]roceed anyway, [S]top, or see the [d]etails"
     while (choice := person.choose(question, "stop", "proceed", "details")) == "details":
-        show(replace(report, new=pressing, still_open=(), closed=()))
-        for step in fixer.rounds[-1].steps:
-            if step.finding in pressing:
-                person.tell(f"{step.finding.id} {step.action}: {step.why} {step.result}".rstrip())
+        left = [shown for shown in last.report.open if shown.id in blocking]
+        show(replace(last.report, new=left, still_open=(), closed=()))
+        for step in blocking.values():
+            person.tell(f"{step.id} {step.action}: {step.why} {step.result}".rstrip())
     return EXIT_CLEAN if choice == "proceed" else EXIT_FINDINGS, f"{outcome} The user chose to {choice}."

@@ -13,8 +13,9 @@ from pr_verdict.deadline import Deadline
 from pr_verdict.errors import InputError
 from pr_verdict.flows.hook.settings_file import ClaudeSettings
 from pr_verdict.flows.hook.transcript import BUDGET
-from pr_verdict.review.panel import Panel
-from pr_verdict.settings import Settings, secrets_in
+from pr_verdict.review.reviewers import Reviewers
+from pr_verdict.settings import FIELDS, Settings
+from pr_verdict.settings.secrets import secrets_in
 from pr_verdict.text import inert
 
 HOOK_SECONDS = 50
@@ -28,6 +29,8 @@ def home(environ: Mapping[str, str]) -> Path:
 
 def switch(options: Namespace, environ: Mapping[str, str]) -> int:
     usual = Path(environ.get("CLAUDE_CONFIG_DIR") or home(environ) / ".claude") / "settings.json"
+    if options.switch != "on" and (flag := next(_flags(options), "")):
+        raise InputError(f"{flag.partition('=')[0]} has no effect here. Give it to pr-verdict hook on.")
     file = ClaudeSettings(options.settings or usual)
     lines = []
     if options.switch == "on":
@@ -43,12 +46,12 @@ def switch(options: Namespace, environ: Mapping[str, str]) -> int:
 
 
 def _turn_on(file: ClaudeSettings, options: Namespace, environ: Mapping[str, str]) -> list[str]:
-    settings = _usable(options, environ)
+    named = _usable(options, environ).models
     command = shlex.join([*COMMAND, *_flags(options)])
     if any(key in command for key in secrets_in(environ)) or urlsplit(options.openai_base_url or "").password:
         raise InputError("A flag holds a key, which would be stored. Leave keys in the environment.")
     file.turn_on(command, HOOK_SECONDS)
-    models = ", ".join(dict.fromkeys([*settings.model, *settings.verify_model, *settings.second_model]))
+    models = ", ".join(dict.fromkeys([*named.model, *named.verify_model, *named.second_model]))
     return [
         f"Whenever Claude Code presents a plan{'' if options.settings else ', in any project'}, "
         f"this is sent to {models}:",
@@ -62,23 +65,21 @@ def _turn_on(file: ClaudeSettings, options: Namespace, environ: Mapping[str, str
 def _usable(options: Namespace, environ: Mapping[str, str]) -> Settings:
     """Raises `InputError` unless every model that the flags name has its key."""
     settings = read_settings(options, environ)
-    Panel.named_in(settings, Deadline(HOOK_SECONDS))
+    Reviewers.named_in(settings.models, settings.keys, Deadline(HOOK_SECONDS))
     return settings
 
 
 def _flags(options: Namespace) -> Iterator[str]:
-    for name in Settings.model_fields:
+    for name in FIELDS:
         value, flag = getattr(options, name, None), name.replace("_", "-")
-        if isinstance(value, bool):
-            yield f"--{flag}" if value else f"--no-{flag}"
-        elif value is not None:
+        if value is not None:
             yield from (f"--{flag}={each}" for each in (value if isinstance(value, list) else [value]))
 
 
 def _obstacles(command: str, environ: Mapping[str, str]) -> list[str]:
     try:
         words = shlex.split(command)
-        _usable(parse(["hook", "status", *words[words.index("hook") + 1 :]]), environ)
+        _usable(parse(["hook", "on", *words[words.index("hook") + 1 :]]), environ)
     except (InputError, ValueError) as error:
         return [f"From this shell it could not review: {error}"]
     except SystemExit:

@@ -14,7 +14,7 @@ from pr_verdict.cli.hook_switch import HOOK_SECONDS, home, switch
 from pr_verdict.deadline import Deadline
 from pr_verdict.errors import VerdictError
 from pr_verdict.flows.hook.event import Answer, answer_event
-from pr_verdict.settings import mask, secrets_in
+from pr_verdict.settings.secrets import mask, secrets_in
 from pr_verdict.text import printable, shorten
 
 START_UP_SECONDS = 4  # of the hook's time, for starting Python on a busy machine
@@ -42,7 +42,7 @@ def hook(options: Namespace, environ: Mapping[str, str]) -> int:
 def _in_time(options: Namespace, environ: Mapping[str, str]) -> Answer:
     """Works in a thread that can be left behind, since even reading the input may hang."""
     settings = read_settings(options, environ)
-    seconds = min(settings.timeout, HOOK_SECONDS - START_UP_SECONDS)
+    seconds = min(settings.run.timeout, HOOK_SECONDS - START_UP_SECONDS)
     deadline = Deadline(seconds * REVIEW_SHARE)
     tallies = Path(environ.get("XDG_CACHE_HOME") or home(environ) / ".cache") / "pr-verdict" / "send-backs"
     answers: SimpleQueue[Answer] = SimpleQueue()

@@ -8,7 +8,7 @@ from pr_verdict.cli.console import present, progress, read_settings
 from pr_verdict.cli.recording import save
 from pr_verdict.deadline import Deadline
 from pr_verdict.errors import InputError
-from pr_verdict.flows.local import ready_panel
+from pr_verdict.flows.local import ready_reviewers
 from pr_verdict.flows.plan.files import read_plan
 from pr_verdict.flows.plan.review import find_code, review_plan
 from pr_verdict.repo.local import open_git
@@ -20,14 +20,14 @@ def plan(options: Namespace, environ: Mapping[str, str]) -> int:
     settings, files = read_settings(options, environ), read_plan(options.path)
     if options.record and options.record.resolve() in (path.resolve() for path in files.paths):
         raise InputError(f"{options.record} is part of the plan. Give --record another file.")
-    deadline = Deadline(settings.timeout)
-    panel = ready_panel(settings, deadline)
+    deadline = Deadline(settings.run.timeout)
+    reviewers = ready_reviewers(settings, deadline)
     code = open_git(options.repo, deadline) if options.repo else find_code([Path(), files.folder], deadline)
     with progress() as tell:
-        report = review_plan(files, code, settings, panel, progress=tell)
+        report = review_plan(files, code, settings, reviewers, progress=tell)
     exit_code = present(report, options.format, settings)
     if options.record:
         context = {"plan": str(options.path), "repository": str(code.directory) if code else "none"}
-        steps = [Step(finding, "discuss", "It is a blocker.") for finding in report.findings]
+        steps = [Step("", finding, "discuss", "It is a blocker.") for finding in report.blockers]
         save(Record("plan", context, [Round(report, steps)], f"{report.headline}."), options.record, settings)
     return exit_code

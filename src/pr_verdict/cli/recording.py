@@ -13,9 +13,10 @@ from pr_verdict.settings import Settings
 def save(record: Record, path: Path, settings: Settings) -> None:
     shared = {
         "date": datetime.now(UTC).isoformat(timespec="seconds"),
-        "depth": settings.depth,
-        "threshold": str(settings.threshold),
+        "depth": settings.review.depth,
+        "threshold": str(settings.review.threshold),
     }
     render = as_json if path.suffix.lower() == ".json" else as_markdown
-    write_whole(path, settings.redact(render(replace(record, context={**record.context, **shared}))).encode())
+    text = render(replace(record, context={**record.context, **shared}))
+    write_whole(path, settings.keys.redact(text).encode())
     say(f"The record is in {path}.")

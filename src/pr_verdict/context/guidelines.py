@@ -9,7 +9,7 @@ from pr_verdict.context.globs import matcher
 from pr_verdict.context.related import is_secret_path
 from pr_verdict.errors import InputError
 from pr_verdict.repo.repository import SUBMODULE, SYMLINK, Repository
-from pr_verdict.settings import expand_braces
+from pr_verdict.settings.values import expand_braces
 from pr_verdict.text import split_lines, squeeze
 
 # The group is the directory that the file governs.

@@ -1,44 +1,36 @@
-"""Reviews a change and posts nothing: a local branch, or a pull request read from afar."""
+"""Opens a change for a review that posts nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Thread
 
-from pr_verdict.context.survey import Survey, survey
+from pr_verdict.context.change_set import ChangeSet, read_change_set
 from pr_verdict.deadline import Deadline
 from pr_verdict.repo.local import open_change
-from pr_verdict.report.report import Report
-from pr_verdict.review.dossier import Briefing
-from pr_verdict.review.panel import Panel
-from pr_verdict.review.pipeline import review
+from pr_verdict.review.request import ReviewRequest
+from pr_verdict.review.reviewers import Reviewers
 from pr_verdict.settings import Settings
 
 
 @dataclass(frozen=True)
-class Subject:
-    survey: Survey
-    briefing: Briefing = field(default_factory=Briefing)
+class OpenedChange:
+    change_set: ChangeSet
+    request: ReviewRequest = field(default_factory=ReviewRequest)
     site: str = ""
 
 
 @contextmanager
 def open_local(
     directory: Path, base: str, head: str, settings: Settings, deadline: Deadline
-) -> Iterator[Subject]:
+) -> Iterator[OpenedChange]:
     with open_change(directory, base, head, deadline) as change:
-        yield Subject(survey(change, settings))
+        yield OpenedChange(read_change_set(change, settings.review, settings.keys.redact))
 
 
-def ready_panel(settings: Settings, deadline: Deadline) -> Panel:
+def ready_reviewers(settings: Settings, deadline: Deadline) -> Reviewers:
     """Fails at once for a missing key, and loads the SDKs while git works."""
-    panel = Panel.named_in(settings, deadline)
-    Thread(target=panel.warm, daemon=True).start()
-    return panel
-
-
-def review_local(
-    subject: Subject, settings: Settings, panel: Panel, progress: Callable[[str], None] = lambda _: None
-) -> Report:
-    return Report.local(review(subject.survey, settings, panel, subject.briefing, progress), subject.site)
+    reviewers = Reviewers.named_in(settings.models, settings.keys, deadline)
+    Thread(target=reviewers.warm, daemon=True).start()
+    return reviewers

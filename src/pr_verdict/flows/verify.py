@@ -7,14 +7,13 @@ from pathlib import Path
 from pydantic import ValidationError
 
 from pr_verdict.errors import InputError
-from pr_verdict.findings import Finding
 from pr_verdict.review.replies import Candidate
 from pr_verdict.text import decode
 
 KEYS = "description, location, severity and reason"
 
 
-def read_findings(path: str) -> list[Finding]:
+def read_candidates(path: str) -> list[Candidate]:
     """From a file, or from standard input for "-"."""
     name = "standard input" if path == "-" else path
     try:
@@ -25,12 +24,12 @@ def read_findings(path: str) -> list[Finding]:
         raise InputError(f"{name} is not JSON: {error}. Give a flat array of findings.") from None
     if not isinstance(items, list):
         raise InputError(f"{name} is not a JSON array. Give a flat array of objects with {KEYS}.")
-    return [_finding(item, f"{name}, item {number}") for number, item in enumerate(items, 1)]
+    return [_candidate(item, f"{name}, item {number}") for number, item in enumerate(items, 1)]
 
 
-def _finding(item: object, where: str) -> Finding:
+def _candidate(item: object, where: str) -> Candidate:
     try:
-        return Candidate.model_validate(item).to_finding(raised_by="another tool")
+        return Candidate.model_validate(item)
     except ValidationError as error:
         problem = error.errors()[0]
         key = f", {problem['loc'][0]}" if problem["loc"] else ""

@@ -12,7 +12,7 @@ import tenacity
 from pr_verdict.deadline import Deadline
 from pr_verdict.errors import GitHubError
 from pr_verdict.github.endpoints import Endpoints
-from pr_verdict.settings import Settings
+from pr_verdict.settings import GitHubAddresses, Keys
 from pr_verdict.text import shorten, squeeze
 
 if TYPE_CHECKING:
@@ -25,6 +25,7 @@ FIRST_WAIT = 1.0  # seconds, doubled at each attempt
 RATE_LIMIT_WAIT = 60.0  # GitHub's advice where it names no time
 REQUEST_SECONDS = 20  # GitHub itself gives up after 10
 LAST_REQUEST_SECONDS = 3  # past the deadline, the error status is still worth one try
+NO_ANSWER = (OSError, RuntimeError, AssertionError)  # the last two are PyGithub's, for a stray host
 CURES = {
     401: "Check github_token, or GITHUB_TOKEN at a terminal.",
     403: "Give the token contents: read, pull-requests: write and statuses: write.",
@@ -41,14 +42,13 @@ class RateLimitedError(GitHubError):
 
 
 class Client:
-    """Safe to share between threads. With `dry_run`, it writes nothing."""
+    """Safe to share between threads."""
 
-    def __init__(self, settings: Settings, repository: str, deadline: Deadline) -> None:
-        self.endpoints = Endpoints.named_in(settings)
+    def __init__(self, addresses: GitHubAddresses, keys: Keys, repository: str, deadline: Deadline) -> None:
+        self.endpoints = Endpoints.named_in(addresses)
         self.repository = repository
         self.site = f"{self.endpoints.server}/{repository}"
-        self.dry_run = settings.dry_run
-        self._settings = settings
+        self._keys = keys
         self._deadline = deadline
         self._own = threading.local()
 
@@ -61,11 +61,9 @@ class Client:
         return self.retrying(lambda: self.write_once(doing, verb, path, body))
 
     def write_once(self, doing: str, verb: str, path: str, body: Mapping[str, object] | None) -> Any:
-        return {} if self.dry_run else self._send(doing, verb, self._url(path), {}, body)
+        return self._send(doing, verb, self._url(path), {}, body)
 
     def graphql(self, doing: str, query: str, **variables: object) -> Any:
-        if self.dry_run and query.startswith("mutation"):
-            return {}
         body = {"query": query, "variables": variables}
         return self.retrying(lambda: self._send(doing, "POST", self.endpoints.graphql, {}, body)["data"])
 
@@ -90,12 +88,8 @@ class Client:
     def _send(self, doing: str, verb: str, url: str, parameters: dict[str, Any], body: object) -> Any:
         try:
             status, headers, text = self._requester().requestJson(verb, url, parameters, input=body)
-        except (
-            OSError,
-            RuntimeError,
-            AssertionError,
-        ) as error:  # the last two are PyGithub's, for a stray host
-            cause = self._settings.redact(shorten(str(error), 200))
+        except NO_ANSWER as error:
+            cause = self._keys.redact(shorten(str(error), 200))
             raise GitHubError(f"Could not {doing}: no answer from GitHub ({cause}). Run again.") from None
         try:
             data = json.loads(text) if status != 204 else {}
@@ -114,7 +108,7 @@ class Client:
 
         seconds = min(REQUEST_SECONDS, max(LAST_REQUEST_SECONDS, math.ceil(self._deadline.remaining())))
         if getattr(self._own, "seconds", 0) != seconds:
-            token = self._settings.github_token
+            token = self._keys.github_token
             self._own.seconds = seconds
             self._own.client = Github(
                 auth=Auth.Token(token) if token else None,

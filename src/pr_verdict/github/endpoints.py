@@ -6,7 +6,7 @@ from typing import Self
 from urllib.parse import urlsplit
 
 from pr_verdict.errors import InputError
-from pr_verdict.settings import Settings
+from pr_verdict.settings import GitHubAddresses
 
 PULL_URL = re.compile(
     r"(?:(https?)://)?([^/\s]+)/([\w.-]+/[\w.-]+)/pulls?/(\d{1,9})(?:[/?#]\S*)?", re.IGNORECASE
@@ -20,15 +20,15 @@ class Endpoints:
     graphql: str
 
     @classmethod
-    def named_in(cls, settings: Settings) -> Self:
-        implied = settings.github_api_url.removesuffix("/api/v3").replace("://api.", "://", 1)
-        server = settings.github_server_url or implied or "https://github.com"
+    def named_in(cls, addresses: GitHubAddresses) -> Self:
+        implied = addresses.github_api_url.removesuffix("/api/v3").replace("://api.", "://", 1)
+        server = addresses.github_server_url or implied or "https://github.com"
         host = urlsplit(server).hostname or ""
         has_api_host = host == "github.com" or host.endswith(".ghe.com")
-        api = settings.github_api_url or (
+        api = addresses.github_api_url or (
             server.replace("://", "://api.", 1) if has_api_host else f"{server}/api/v3"
         )
-        return cls(server, api, settings.github_graphql_url or f"{api.removesuffix('/v3')}/graphql")
+        return cls(server, api, addresses.github_graphql_url or f"{api.removesuffix('/v3')}/graphql")
 
     def parse_pull_url(self, url: str) -> tuple[str, int]:
         """The repository, as owner/name, and the number."""

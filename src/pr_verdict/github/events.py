@@ -22,7 +22,7 @@ class Push:
     base_branch: str = ""
     asked: bool = False  # by a person, so a draft is reviewed too
     full: bool = False
-    only_if_disputed: bool = False
+    reply: int = 0  # the comment under a finding that started the run, which then answers no other
 
 
 @dataclass(frozen=True)

@@ -1,61 +1,72 @@
 """Reads the present state out of the bot's reviews, and what people did to them."""
 
-from pr_verdict.github.ledger import Ledger
+from dataclasses import replace
+
+from pr_verdict.github.markers import ThreadMarker
 from pr_verdict.github.pull import OwnReview, Pull
+from pr_verdict.tracking.finding import State
+from pr_verdict.tracking.state import TrackingState
+from pr_verdict.tracking.transitions import SetAside
 
 
-def recall(pull: Pull) -> Ledger:
-    ledger, previous = Ledger(), 0
+def load_state(pull: Pull) -> TrackingState:
+    state, previous = TrackingState(), 0
     for review in pull.reviews:
-        if review.ledger is None:
-            # Whatever it said is lost: read everything again, and keep its block until a person lifts it.
-            held = ledger.held or review.state == "CHANGES_REQUESTED"
-            ledger = _recovered(ledger, pull).but(change="", held=held)
-        elif review.ledger.after == previous:
-            ledger = review.ledger
-        else:
-            ledger = ledger.joined(review.ledger)
+        if review.marker is None:
+            state = _after_unreadable(state, review, pull)
+        elif review.marker.after == previous:
+            state = review.marker.state
+        else:  # its run did not see the review before it
+            state = state.merged(review.marker.state)
         previous = review.id
     for review in pull.reviews:
-        if review.dismissed_from == "CHANGES_REQUESTED":
-            ledger = _overridden(ledger, review)
-    return ledger.but(after=previous)
+        if review.dismissed_from == "CHANGES_REQUESTED" and review.id not in state.obeyed:
+            state = _after_dismiss_button(state, review)
+    return state
+
+
+def last_posted(pull: Pull) -> TrackingState:
+    """The state as the newest review that can be read shows it."""
+    markers = [review.marker for review in pull.reviews if review.marker]
+    return markers[-1].state if markers else TrackingState()
 
 
 def is_vetoed(pull: Pull) -> bool:
-    """A person dismissed the bot's approval of this very change."""
-    dismissed = (review.ledger for review in pull.reviews if review.dismissed_from == "APPROVED")
-    return any(ledger and ledger.scope == pull.scope for ledger in dismissed)
+    """Whether a person dismissed the bot's approval of this very change."""
+    return any(review.dismissed_from == "APPROVED" and review.scope == pull.scope for review in pull.reviews)
 
 
 def spent(pull: Pull) -> float | None:
     """What earlier runs cost, or None if the cost of any is unknown."""
-    notes = [comment.note for thread in pull.threads for comment in thread.comments if comment.note]
-    costs = [
-        *(review.ledger.cost for review in pull.reviews if review.ledger),
-        *(note.cost for note in notes),
-    ]
+    costs = [review.marker.cost for review in pull.reviews if review.marker]
+    costs += [marker.cost for marker in _thread_markers(pull)]
     return None if None in costs else sum(cost or 0.0 for cost in costs)
 
 
-def _recovered(ledger: Ledger, pull: Pull) -> Ledger:
-    """With the findings that only their own threads still remember."""
-    notes = [comment.note for thread in pull.threads for comment in thread.comments if comment.note]
-    known = {entry.key for entry in ledger.entries} | {note.key for note in notes if note.kind == "closed"}
-    lost = [note.entry for note in notes if note.entry and note.key not in known]
-    last_id = max([ledger.last_id, *(int(note.entry.id[1:]) for note in notes if note.entry)])
-    return ledger.with_entries(lost).but(last_id=last_id)
+def _thread_markers(pull: Pull) -> list[ThreadMarker]:
+    return [marker for thread in pull.threads for marker in thread.markers]
 
 
-def _overridden(ledger: Ledger, review: OwnReview) -> Ledger:
-    """The Dismiss button covers what was open in the review that it was pressed on, and counts once."""
-    if review.id in ledger.commands:
-        return ledger
-    ledger = ledger.but(commands=(*ledger.commands, review.id))
-    if review.ledger is None or review.ledger.held:
-        ledger = ledger.but(held=False)
-    covered = review.ledger or ledger
-    keys = [entry.key for entry in covered.open]
-    return ledger.closing(keys, "overridden", review.dismissed_by, review.dismissed_why).waiving(
-        covered.scope
-    )
+def _after_unreadable(state: TrackingState, review: OwnReview, pull: Pull) -> TrackingState:
+    """Whatever the review said is lost: read everything again, and keep its block until a person lifts it."""
+    known = {tracked.key for tracked in state.findings}
+    last_id = state.last_id
+    recovered = {}
+    for thread in pull.threads:
+        if spare := thread.markers[0].finding:
+            last_id = max(last_id, int(spare.id.removeprefix("F")))
+            if spare.key not in known and not thread.is_closed:
+                recovered[spare.key] = spare
+    is_blocked = state.has_unreadable_block or review.state == "CHANGES_REQUESTED"
+    state = replace(state, last_id=last_id, has_unreadable_block=is_blocked)
+    return state.with_new(recovered.values()).without_baselines()
+
+
+def _after_dismiss_button(state: TrackingState, review: OwnReview) -> TrackingState:
+    """The button overrides what was open in the review that it was pressed on."""
+    covered = review.marker.state if review.marker else state
+    if review.marker is None or covered.has_unreadable_block:
+        state = replace(state, has_unreadable_block=False)
+    event = SetAside(State.OVERRIDDEN, review.dismissed_by, review.dismissed_why)
+    state = state.after((tracked.key, event) for tracked in covered.open)
+    return state.with_override(covered.scope).having_obeyed(review.id)

@@ -7,17 +7,23 @@ from typing import Any
 from pr_verdict.context.documents import Document
 from pr_verdict.findings import Source
 from pr_verdict.github.client import Client
-from pr_verdict.github.entry import Note
-from pr_verdict.github.ledger import Ledger, scope_of
 from pr_verdict.github.lookups import compare
-from pr_verdict.github.markers import is_signed, read_marker, was_signed
+from pr_verdict.github.markers import (
+    ReviewMarker,
+    ThreadMarker,
+    is_signed,
+    read_review_marker,
+    read_thread_marker,
+    was_signed,
+)
+from pr_verdict.tracking.coverage import scope_of
 
 DISMISSAL_PREFIX = "pr-verdict: "  # tells the bot's dismissals from those of the person whose token it uses
 # GitHub dismisses stale approvals in the name of whoever moved the branch, with one of these or no message.
 AUTOMATIC_DISMISSALS = ("The base branch was changed", "The merge-base changed")
 
 PAGE = "pageInfo { hasNextPage endCursor }"
-POST = "fullDatabaseId url body viewerDidAuthor author { __typename login } editor { login }"
+POST = "fullDatabaseId url body createdAt viewerDidAuthor author { __typename login } editor { login }"
 LISTS = {
     "reviews": f"reviews(first: 100, after: $after) {{ {PAGE} nodes {{ {POST} state submittedAt }} }}",
     "reviewThreads": f"""reviewThreads(first: 100, after: $after) {{ {PAGE}
@@ -27,8 +33,9 @@ LISTS = {
             actor {{ __typename login }} dismissalMessage previousReviewState
             review {{ fullDatabaseId }} }} }} }}""",
 }
-FIELDS = """title body state isDraft isCrossRepository author { login }
-    headRefOid baseRefName baseRefOid baseRef { target { oid } } headRepository { pushedAt }"""
+FIELDS = f"""title body state isDraft isCrossRepository author {{ __typename login }}
+    headRefOid baseRefName baseRefOid baseRef {{ target {{ oid }} }} headRepository {{ pushedAt }}
+    comments(last: 100) {{ nodes {{ {POST} }} }}"""
 ISSUES = "closingIssuesReferences(first: 25) { nodes { number url title body } }"
 QUERY = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
     viewer { login } repository(owner: $owner, name: $name) { pullRequest(number: $number) { %s }
@@ -42,10 +49,14 @@ class OwnReview:
     url: str
     state: str  # APPROVED, CHANGES_REQUESTED, COMMENTED or DISMISSED
     submitted: str
-    ledger: Ledger | None  # None when its marker cannot be read or trusted
+    marker: ReviewMarker | None  # None when it cannot be read or trusted
     dismissed_by: str = ""  # a person who used GitHub's own button
     dismissed_why: str = ""
     dismissed_from: str = ""  # its state until then
+
+    @property
+    def scope(self) -> str:
+        return self.marker.state.scope if self.marker else ""
 
 
 @dataclass(frozen=True)
@@ -54,16 +65,32 @@ class Comment:
     url: str
     author: str
     body: str
+    created: str
     is_bot: bool
-    note: Note | None  # only on the bot's own
+    is_edited: bool
+    marker: ThreadMarker | None  # only on the bot's own
 
 
 @dataclass(frozen=True)
 class Thread:
     id: str
-    key: str  # the finding's
     comments: Sequence[Comment]
     can_resolve: bool  # it is open, and the token may close it
+
+    @property
+    def markers(self) -> list[ThreadMarker]:
+        return [comment.marker for comment in self.comments if comment.marker]
+
+    @property
+    def key(self) -> str:
+        """The finding's."""
+        return self.markers[0].key
+
+    @property
+    def is_closed(self) -> bool:
+        """Whether the bot's last word on the finding's state was that it is closed."""
+        kinds = [marker.kind for marker in self.markers if marker.kind in ("closed", "reopened")]
+        return kinds[-1:] == ["closed"]
 
 
 @dataclass(frozen=True)
@@ -71,17 +98,19 @@ class Pull:
     number: int
     title: str
     body: str
-    author: str
     head: str
     base_branch: str
     base_tip: str
     is_open: bool
+    author: str = ""
+    is_by_an_app: bool = False
     is_draft: bool = False
     is_fork: bool = False
     pushed: str = ""  # when the head's repository was last pushed to
     viewer: str = ""
     reviews: Sequence[OwnReview] = ()
-    threads: Sequence[Thread] = ()
+    threads: Sequence[Thread] = ()  # under the bot's findings
+    comments: Sequence[Comment] = ()  # the newest outside any thread
     issues: Sequence[Document] = ()
     twins: Sequence[int] = ()  # other open pull requests with the same head, and so the same status
 
@@ -91,56 +120,39 @@ class Pull:
 
 
 def read_pull(client: Client, number: int, with_issues: bool = False) -> Pull:
-    owner, name = client.repository.split("/")
-
-    def ask(*fields: str, after: str | None = None) -> Any:
-        query = QUERY % " ".join(fields)
-        return client.graphql(
-            f"read pull request {number}", query, owner=owner, name=name, number=number, after=after
-        )
-
-    data = ask(FIELDS, *LISTS.values(), ISSUES if with_issues else "")
+    data = _ask(client, number, [FIELDS, *LISTS.values(), ISSUES if with_issues else ""])
     pull = data["repository"]["pullRequest"]
-    nodes: dict[str, list[Any]] = {}
-    for key, selection in LISTS.items():
-        page = pull[key]
-        nodes[key] = list(filter(None, page["nodes"]))
-        while page["pageInfo"]["hasNextPage"]:
-            page = ask(selection, after=page["pageInfo"]["endCursor"])["repository"]["pullRequest"][key]
-            nodes[key] += filter(None, page["nodes"])
+    reviews, threads, events = (_every_page(client, number, pull, name) for name in LISTS)
+    dismissals = {event["review"]["fullDatabaseId"]: event for event in events if _is_by_a_person(event)}
     is_open = pull["state"] == "OPEN"
-    dismissals = {
-        event["review"]["fullDatabaseId"]: event for event in nodes["timelineItems"] if _by_person(event)
-    }
+    twins = []
+    for other in _nodes(data["repository"]["pullRequests"]):
+        if other["headRefOid"] == pull["headRefOid"] and other["number"] != number:
+            twins.append(other["number"])
     return Pull(
         number=number,
         title=pull["title"],
         body=pull["body"],
-        author=(pull["author"] or {}).get("login", ""),
         head=pull["headRefOid"],
         base_branch=pull["baseRefName"],
         # Once merged, the branch holds the change itself; the id that GitHub kept is from before that.
         base_tip=pull["baseRef"]["target"]["oid"] if is_open and pull["baseRef"] else pull["baseRefOid"],
         is_open=is_open,
+        author=_login(pull["author"]),
+        is_by_an_app=_kind(pull["author"]) == "Bot",
         is_draft=pull["isDraft"],
         is_fork=pull["isCrossRepository"],
         pushed=(pull["headRepository"] or {}).get("pushedAt") or "",
-        twins=[
-            other["number"]
-            for other in filter(None, data["repository"]["pullRequests"]["nodes"])
-            if other["headRefOid"] == pull["headRefOid"] and other["number"] != number
-        ],
         viewer=data["viewer"]["login"],
         reviews=[
             _own_review(review, dismissals.get(review["fullDatabaseId"]))
-            for review in nodes["reviews"]
+            for review in reviews
             if _is_own(review) and review["state"] != "PENDING"
         ],
-        threads=[thread for node in nodes["reviewThreads"] if (thread := _own_thread(node))],
-        issues=[
-            _issue(node)
-            for node in filter(None, (pull.get("closingIssuesReferences") or {}).get("nodes", ()))
-        ],
+        threads=[thread for thread in map(_thread, threads) if thread.markers],
+        comments=list(map(_comment, _nodes(pull["comments"]))),
+        issues=list(map(_issue, _nodes(pull.get("closingIssuesReferences")))),
+        twins=twins,
     )
 
 
@@ -149,27 +161,58 @@ def read_public_pull(client: Client, number: int) -> Pull:
     pull = client.get(f"read pull request {number}", f"pulls/{number}")
     base, is_open = pull["base"], pull["state"] == "open"
     tip = compare(client, base["ref"], pull["head"]["sha"]).base if is_open else base["sha"]
-    return Pull(number, pull["title"], pull["body"] or "", "", pull["head"]["sha"], base["ref"], tip, is_open)
+    return Pull(number, pull["title"], pull["body"] or "", pull["head"]["sha"], base["ref"], tip, is_open)
+
+
+def _ask(client: Client, number: int, fields: Sequence[str], after: str | None = None) -> Any:
+    owner, name = client.repository.split("/")
+    query = QUERY % " ".join(fields)
+    return client.graphql(
+        f"read pull request {number}", query, owner=owner, name=name, number=number, after=after
+    )
+
+
+def _every_page(client: Client, number: int, pull: Any, name: str) -> list[Any]:
+    page = pull[name]
+    nodes = _nodes(page)
+    while page["pageInfo"]["hasNextPage"]:
+        data = _ask(client, number, [LISTS[name]], after=page["pageInfo"]["endCursor"])
+        page = data["repository"]["pullRequest"][name]
+        nodes += _nodes(page)
+    return nodes
+
+
+def _nodes(connection: Any) -> list[Any]:
+    """GitHub sends null for what the token may not see."""
+    return [node for node in (connection or {}).get("nodes", ()) if node]
+
+
+def _login(account: Any) -> str:
+    return str(account["login"]) if account else ""
+
+
+def _kind(account: Any) -> str:
+    return str(account["__typename"]) if account else ""
 
 
 def _is_own(post: Any) -> bool:
-    bears_mark = was_signed if _was_edited(post) else is_signed
+    bears_mark = was_signed if _was_tampered_with(post) else is_signed
     return bool(post["viewerDidAuthor"]) and bears_mark(post["body"])
 
 
-def _is_untouched(post: Any) -> bool:
-    return _is_own(post) and not _was_edited(post)
+def _is_trusted(post: Any) -> bool:
+    return _is_own(post) and not _was_tampered_with(post)
 
 
-def _was_edited(post: Any) -> bool:
+def _was_tampered_with(post: Any) -> bool:
     """People with write access can edit the bot's posts."""
-    return bool(post["editor"]) and post["editor"]["login"] != (post["author"] or {}).get("login")
+    return bool(post["editor"]) and _login(post["editor"]) != _login(post["author"])
 
 
-def _by_person(event: Any) -> bool:
-    message, is_user = event["dismissalMessage"], (event["actor"] or {}).get("__typename") == "User"
+def _is_by_a_person(event: Any) -> bool:
+    message = event["dismissalMessage"]
     is_typed = message and not message.startswith((DISMISSAL_PREFIX, *AUTOMATIC_DISMISSALS))
-    return bool(event["review"] and is_user and is_typed)
+    return bool(event["review"] and _kind(event["actor"]) == "User" and is_typed)
 
 
 def _own_review(review: Any, dismissal: Any) -> OwnReview:
@@ -178,28 +221,29 @@ def _own_review(review: Any, dismissal: Any) -> OwnReview:
         url=review["url"],
         state=review["state"],
         submitted=review["submittedAt"],
-        ledger=read_marker(review["body"], Ledger) if _is_untouched(review) else None,
+        marker=read_review_marker(review["body"]) if _is_trusted(review) else None,
         dismissed_by=dismissal["actor"]["login"] if dismissal else "",
         dismissed_from=dismissal["previousReviewState"] if dismissal else "",
         dismissed_why=dismissal["dismissalMessage"] if dismissal else "",
     )
 
 
-def _own_thread(node: Any) -> Thread | None:
-    comments = [
-        Comment(
-            id=int(post["fullDatabaseId"]),
-            url=post["url"],
-            author=(post["author"] or {}).get("login", ""),
-            body=post["body"],
-            is_bot=_is_own(post) or (post["author"] or {}).get("__typename") != "User",
-            note=read_marker(post["body"], Note) if _is_untouched(post) else None,
-        )
-        for post in filter(None, node["comments"]["nodes"])
-    ]
-    note = next((comment.note for comment in comments if comment.note), None)
-    can_resolve = node["viewerCanResolve"] and not node["isResolved"]
-    return Thread(node["id"], note.key, comments, can_resolve) if note else None
+def _thread(node: Any) -> Thread:
+    comments = list(map(_comment, _nodes(node["comments"])))
+    return Thread(node["id"], comments, can_resolve=node["viewerCanResolve"] and not node["isResolved"])
+
+
+def _comment(post: Any) -> Comment:
+    return Comment(
+        id=int(post["fullDatabaseId"]),
+        url=post["url"],
+        author=_login(post["author"]),
+        body=post["body"],
+        created=post["createdAt"],
+        is_bot=_is_own(post) or _kind(post["author"]) != "User",
+        is_edited=bool(post["editor"]),
+        marker=read_thread_marker(post["body"]) if _is_trusted(post) else None,
+    )
 
 
 def _issue(node: Any) -> Document:

@@ -8,9 +8,8 @@ from pr_verdict.context.documents import Remark
 from pr_verdict.errors import GitHubError
 from pr_verdict.github.client import Client
 from pr_verdict.github.commands import parse_command
-from pr_verdict.github.entry import Note
 from pr_verdict.github.lookups import can_write
-from pr_verdict.github.markers import is_signed, read_marker
+from pr_verdict.github.markers import is_signed, read_thread_marker
 from pr_verdict.github.pull import Pull
 from pr_verdict.text import squeeze
 
@@ -37,8 +36,8 @@ def remarks(client: Client, pull: Pull, comments: Sequence[Any], paths: Collecti
             continue
         if is_signed(body):
             is_own = user.get("login", "").removesuffix("[bot]") == pull.viewer.removesuffix("[bot]")
-            if is_own and (note := read_marker(body, Note)) and note.why:
-                dismissed.append(Remark(comment["path"], note.by, note.why, note.title))
+            if is_own and (marker := read_thread_marker(body)) and marker.why:
+                dismissed.append(Remark(comment["path"], marker.by, marker.why, marker.title))
         elif user.get("type") == "User" and len(body) >= SHORTEST_REMARK and not parse_command(body):
             spoken.append(
                 (comment["author_association"], Remark(comment["path"], user["login"], squeeze(body)))

@@ -14,21 +14,15 @@ PAGE, PAGES = 100, 10
 class Status:
     state: str
     description: str
-    url: str
+    url: str = ""
     created: str = ""
 
 
-def set_status(client: Client, commit: str, number: int, status: Status) -> bool:
-    """False where the token may not."""
+def status_fields(number: int, status: Status) -> dict[str, str]:
+    """The status as GitHub takes it."""
     description = f"#{number}: {status.description}"[:DESCRIPTION_LENGTH]
-    fields = {"state": status.state, "context": NAME, "description": description, "target_url": status.url}
-    try:
-        client.write("set the status", "POST", f"statuses/{commit}", {k: v for k, v in fields.items() if v})
-    except GitHubError as error:
-        if error.status in (403, 404):
-            return False
-        raise
-    return True
+    fields = {"state": status.state, "context": NAME, "description": description}
+    return fields | {"target_url": status.url} if status.url else fields
 
 
 def read_statuses(client: Client, commit: str, number: int) -> list[Status]:
@@ -42,16 +36,11 @@ def read_statuses(client: Client, commit: str, number: int) -> list[Status]:
             if error.status == 403:
                 break
             raise
-        found += [
-            Status(
-                each["state"],
-                each["description"].removeprefix(prefix),
-                each["target_url"] or "",
-                each["created_at"],
-            )
-            for each in listed
-            if each["context"] == NAME and (each["description"] or "").startswith(prefix)
-        ]
+        for each in listed:
+            description = each["description"] or ""
+            if each["context"] == NAME and description.startswith(prefix):
+                url, created = each["target_url"] or "", each["created_at"]
+                found.append(Status(each["state"], description.removeprefix(prefix), url, created))
         if found or len(listed) < PAGE:
             break
     return found

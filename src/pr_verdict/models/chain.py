@@ -11,7 +11,7 @@ from pr_verdict.models.protocol import Answer, Item, Prompt
 from pr_verdict.models.provider import Tokens
 from pr_verdict.models.route import Route, routes_for
 from pr_verdict.models.usage import Charge, Meter
-from pr_verdict.settings import Settings
+from pr_verdict.settings import Keys, ModelSettings
 
 
 def family(name: str) -> Literal["gemini", "claude", "other"]:
@@ -24,11 +24,15 @@ def family(name: str) -> Literal["gemini", "claude", "other"]:
 class ModelChain:
     """Implements `Model`. Raises `InputError` if a name cannot be used with these settings."""
 
-    def __init__(self, names: Sequence[str], settings: Settings, deadline: Deadline, meter: Meter) -> None:
+    def __init__(
+        self, names: Sequence[str], settings: ModelSettings, keys: Keys, deadline: Deadline, meter: Meter
+    ) -> None:
         if not names:
             raise InputError("No model is named. Give at least one in model.")
-        self._routes = routes_for(names, settings)
-        self._settings, self._deadline, self._meter = settings, deadline, meter
+        self._routes = routes_for(names, settings, keys)
+        self._redact = keys.redact
+        self._deadline = deadline
+        self._meter = meter
 
     def warm(self) -> None:
         """Does the slow imports early, without touching the network. `ask` meets any error again."""
@@ -42,7 +46,9 @@ class ModelChain:
     ) -> Answer[Item]:
         from pr_verdict.models.retry import Attempts, Question  # tenacity is slow to import
 
-        question = Question(Prompt(self._sendable(prompt.system), self._sendable(prompt.user)), item, check)
+        question = Question(
+            Prompt(self._sendable(prompt.system), self._sendable(prompt.user)), item, check, self._redact
+        )
         failed: dict[Route, Failure] = {}
         waiting = sorted(self._routes, key=lambda route: route.struggling)
         while waiting:
@@ -66,7 +72,7 @@ class ModelChain:
 
     def _sendable(self, text: str) -> str:
         """Without secrets, or the lone surrogates that undecodable file names leave and JSON cannot carry."""
-        return self._settings.redact(text).encode(errors="replace").decode()
+        return self._redact(text).encode(errors="replace").decode()
 
     def _error(self, failed: dict[Route, Failure]) -> ModelError:
         names_by_cause: dict[str, list[str]] = {}
@@ -75,10 +81,10 @@ class ModelChain:
         causes = "; ".join(f"{', '.join(names)}: {cause}" for cause, names in names_by_cause.items())
         cures = ". ".join(dict.fromkeys(failure.cure for failure in failed.values()))
         too_large = any(failure.kind in (Kind.TOO_LONG, Kind.CUT_OFF) for failure in failed.values())
-        message = self._settings.redact(f"No model answered. {causes}. {cures}.")
+        message = self._redact(f"No model answered. {causes}. {cures}.")
         return TooLargeError(message) if too_large else ModelError(message)
 
     def _describe(self, failure: Failure) -> str:
         # Redacted before it is shortened, since half a key would no longer be recognised.
-        detail = " ".join(self._settings.redact(failure.detail).split())[:LONGEST_DETAIL].rstrip(". ")
+        detail = " ".join(self._redact(failure.detail).split())[:LONGEST_DETAIL].rstrip(". ")
         return f"{failure.cause} ({detail})" if detail else failure.cause

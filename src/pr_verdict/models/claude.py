@@ -8,7 +8,7 @@ from anthropic.types import Message
 from pr_verdict.models import failures, transport
 from pr_verdict.models.failures import Failure
 from pr_verdict.models.provider import Reply, Request, Tokens
-from pr_verdict.settings import Settings
+from pr_verdict.settings import ModelSettings
 
 BASE_URL = "https://api.anthropic.com"
 # The API requires a cap, and thinking counts against it. Every current model takes this one.
@@ -16,9 +16,9 @@ MAX_TOKENS = 64_000
 
 
 class Claude:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ModelSettings, keys: tuple[str, ...]) -> None:
         self._client = anthropic.Anthropic(
-            api_key=settings.anthropic_api_key,
+            api_key=keys[0],
             base_url=settings.anthropic_base_url or BASE_URL,
             max_retries=0,
             open_telemetry=False,

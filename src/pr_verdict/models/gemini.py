@@ -12,7 +12,7 @@ from pr_verdict.models import failures, transport
 from pr_verdict.models.failures import Failure, Kind
 from pr_verdict.models.provider import Reply, Request, Tokens
 from pr_verdict.models.usage import estimate_tokens
-from pr_verdict.settings import Settings
+from pr_verdict.settings import ModelSettings
 
 BASE_URL = "https://generativelanguage.googleapis.com"
 # The SDK's default is v1, but nearly all that is known of the service in use is about v1beta.
@@ -34,11 +34,9 @@ BLOCKED = {
 
 
 class Gemini:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ModelSettings, keys: tuple[str, ...]) -> None:
         options = http_options(settings.gemini_base_url or BASE_URL, API_VERSION)
-        self._clients = {
-            key: new_client(options, vertexai=False, api_key=key) for key in settings.gemini_api_key
-        }
+        self._clients = {key: new_client(options, vertexai=False, api_key=key) for key in keys}
 
     def send(self, request: Request) -> Reply:
         return generate(self._clients[request.key], request, "gemini_api_key")

@@ -8,7 +8,7 @@ from openai.types.chat import ChatCompletion
 from pr_verdict.models import failures, transport
 from pr_verdict.models.failures import Failure
 from pr_verdict.models.provider import Reply, Request, Tokens
-from pr_verdict.settings import Settings
+from pr_verdict.settings import ModelSettings
 
 BASE_URL = "https://api.openai.com/v1"
 # Ollama drops what does not fit its window and answers as if it had read it all. A prompt has at
@@ -17,9 +17,9 @@ MOST_CHARACTERS_A_TOKEN = 6
 
 
 class OpenAI:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ModelSettings, keys: tuple[str, ...]) -> None:
         self._client = openai.OpenAI(
-            api_key=settings.openai_api_key or "unused",  # the SDK insists on one
+            api_key=keys[0] or "unused",  # the SDK insists on one
             base_url=settings.openai_base_url or BASE_URL,
             max_retries=0,
             http_client=transport.http_client(),

@@ -40,6 +40,7 @@ class Question(Generic[Item]):
     prompt: Prompt
     item: type[Item]
     check: Callable[[list[Item]], None] | None
+    redact: Callable[[str], str]
 
 
 class Attempts(Generic[Item]):
@@ -119,14 +120,12 @@ class Attempts(Generic[Item]):
             raise reply.failure
         service, question = self._route.service, self._question
         try:
-            items = read_array(
-                service.settings.redact(reply.text), question.item, wrapped=service.wraps_array
-            )
+            items = read_array(question.redact(reply.text), question.item, wrapped=service.wraps_array)
             if question.check:
                 question.check(items)
         except ValueError as error:
             raise failures.malformed(str(error)) from None
-        return Answer(items, service.settings.redact(service.prefix + reply.model))
+        return Answer(items, question.redact(service.prefix + reply.model))
 
 
 def _within(seconds: float, send: Callable[[], Reply]) -> Reply:

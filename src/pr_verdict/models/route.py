@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pr_verdict.models.keyring import Keyring
 from pr_verdict.models.services import Service, provider_of, service_for
-from pr_verdict.settings import Settings
+from pr_verdict.settings import Keys, ModelSettings
 
 # A model that thinks at all takes low, medium and high. One that refuses those is sent no level.
 NEAREST_THINKING = {"minimal": "low", "xhigh": "high"}
@@ -30,12 +30,12 @@ class Route:
         return level is not None
 
 
-def routes_for(names: Sequence[str], settings: Settings) -> list[Route]:
+def routes_for(names: Sequence[str], settings: ModelSettings, keys: Keys) -> list[Route]:
     """Models of one provider share its client and its keys."""
     routes: dict[str, Route] = {}
     for provider in dict.fromkeys(map(provider_of, names)):
         own = [name for name in names if provider_of(name) == provider]
-        service = service_for(own[0], settings)
+        service = service_for(own[0], settings, keys)
         keyring = Keyring(service.keys, [name.removeprefix(service.prefix) for name in own])
         routes |= {name: Route(name, service, keyring, settings.thinking) for name in own}
     return [routes[name] for name in dict.fromkeys(names)]

@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from pr_verdict.errors import InputError, MissingKeyError
 from pr_verdict.models.failures import Failure, Kind
 from pr_verdict.models.provider import Provider
-from pr_verdict.settings import SECRET_VARIABLES, Settings
+from pr_verdict.settings import Keys, ModelSettings
+from pr_verdict.settings.secrets import SECRET_VARIABLES
 
 EXTRAS = ("anthropic", "openai")
 NO_KEY = ("",)
@@ -17,7 +18,7 @@ NO_KEY = ("",)
 @dataclass(eq=False)
 class Service:
     adapter: str  # "module.Class" in this package
-    settings: Settings
+    settings: ModelSettings
     keys: tuple[str, ...] = field(repr=False)
     seller: str  # whose price list applies: an id in genai-prices, or a server's address
     prefix: str = ""
@@ -38,7 +39,7 @@ class Service:
         module, _, name = self.adapter.partition(".")
         try:
             adapter = getattr(importlib.import_module(f"{__package__}.{module}"), name)
-            provider: Provider = adapter(self.settings)
+            provider: Provider = adapter(self.settings, self.keys)
         except (ImportError, OSError, ValueError, InvalidURL) as error:
             cure = "Check the base URL, and the proxy and certificate variables"
             raise Failure(Kind.MODEL, "its client could not start", cure, str(error)) from None
@@ -55,12 +56,12 @@ def provider_of(name: str) -> str:
     raise InputError(f"{name!r} names no known provider. Write gemini-NAME, anthropic/NAME or openai/NAME.")
 
 
-def service_for(name: str, settings: Settings) -> Service:
+def service_for(name: str, settings: ModelSettings, keys: Keys) -> Service:
     """Raises `InputError` if the model cannot be called with these settings."""
     provider = provider_of(name)
     if provider in EXTRAS and importlib.util.find_spec(provider) is None:
         raise InputError(f"{name} needs the {provider} package. Install it: pip install {provider}")
-    service = {"gemini": _google, "anthropic": _anthropic, "openai": _openai}[provider](settings)
+    service = {"gemini": _google, "anthropic": _anthropic, "openai": _openai}[provider](settings, keys)
     if not service.keys:
         setting = f"{provider}_api_key"
         where = " (get one at https://aistudio.google.com/apikey)" if provider == "gemini" else ""
@@ -69,19 +70,19 @@ def service_for(name: str, settings: Settings) -> Service:
     return service
 
 
-def _google(settings: Settings) -> Service:
-    keys = tuple(dict.fromkeys(settings.gemini_api_key))
-    adapter, keys = ("vertex.Vertex", NO_KEY) if settings.vertex_project else ("gemini.Gemini", keys)
-    return Service(adapter, settings, keys, "google", wraps_array=False, has_largest_window=True)
+def _google(settings: ModelSettings, keys: Keys) -> Service:
+    adapter, own = "gemini.Gemini", tuple(dict.fromkeys(keys.gemini_api_key))
+    if settings.vertex_project:
+        adapter, own = "vertex.Vertex", NO_KEY
+    return Service(adapter, settings, own, "google", wraps_array=False, has_largest_window=True)
 
 
-def _anthropic(settings: Settings) -> Service:
-    keys = (settings.anthropic_api_key,) if settings.anthropic_api_key else ()
-    return Service("claude.Claude", settings, keys, "anthropic", "anthropic/", takes_bounds=False)
+def _anthropic(settings: ModelSettings, keys: Keys) -> Service:
+    own = (keys.anthropic_api_key,) if keys.anthropic_api_key else ()
+    return Service("claude.Claude", settings, own, "anthropic", "anthropic/", takes_bounds=False)
 
 
-def _openai(settings: Settings) -> Service:
-    keys = (settings.openai_api_key,) if settings.openai_api_key or settings.openai_base_url else ()
-    return Service(
-        "openai_compatible.OpenAI", settings, keys, settings.openai_base_url or "openai", "openai/"
-    )
+def _openai(settings: ModelSettings, keys: Keys) -> Service:
+    own = (keys.openai_api_key,) if keys.openai_api_key or settings.openai_base_url else ()
+    seller = settings.openai_base_url or "openai"
+    return Service("openai_compatible.OpenAI", settings, own, seller, "openai/")

@@ -13,7 +13,7 @@ from google.oauth2 import service_account
 from pr_verdict.models import failures, gemini
 from pr_verdict.models.failures import Failure, Kind
 from pr_verdict.models.provider import Reply, Request
-from pr_verdict.settings import Settings
+from pr_verdict.settings import ModelSettings
 
 BASE_URL = "https://aiplatform.googleapis.com"
 API_VERSION = "v1beta1"
@@ -31,7 +31,7 @@ LOADERS: dict[str, Callable[..., Credentials]] = {
 
 
 class Vertex:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: ModelSettings, keys: tuple[str, ...]) -> None:
         self._client = gemini.new_client(
             gemini.http_options(settings.vertex_base_url or BASE_URL, API_VERSION),
             vertexai=True,

@@ -11,7 +11,7 @@ from unidiff.patch import PatchSet
 from pr_verdict.errors import GitError
 from pr_verdict.repo.kinds import git_calls_binary, is_binary
 from pr_verdict.repo.repository import SUBMODULE, Entry, Repository
-from pr_verdict.text import decode, digest
+from pr_verdict.text import decode
 
 MAX_FILE_BYTES = 50_000_000  # GitHub warns at this size; no source file comes near it
 BATCH_BYTES = 64_000_000  # blobs in memory at once
@@ -57,12 +57,15 @@ class FileChange:
         """Characters in the diff."""
         return sum(len(line.text) + 2 for line in self.lines)
 
-    def fingerprint(self) -> str:
-        """Equal for the same edit in the same surroundings, wherever a rebase has moved it."""
+    @property
+    def changed_lines(self) -> list[Line]:
+        return [line for line in self.lines if line.kind in "+-"]
+
+    @property
+    def heading(self) -> tuple[object, ...]:
+        """All that the change does to the file apart from its lines."""
         modes = [entry and entry.mode for entry in (self.old, self.new)]
-        edits = [(hunk.section, [line[:2] for line in hunk.lines]) for hunk in self.hunks]
-        content = edits if self.form == "text" else self.new
-        return digest(self.path, self.old_path, modes, self.old_encoding, self.new_encoding, content)
+        return self.path, self.old_path, modes, self.old_encoding, self.new_encoding
 
 
 def changed_files(repo: Repository, base: str, head: str) -> list[FileChange]:

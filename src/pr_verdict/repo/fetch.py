@@ -53,6 +53,13 @@ class Remote:
             return False
         return True
 
+    def fetch_any(self, commits: Iterable[str]) -> None:
+        """Fetches those of the commits that the server still has. One that is gone fails a joint request."""
+        wanted = sorted(set(commits) - self._fetched)
+        if not self.try_fetch(wanted) and len(wanted) > 1:
+            for commit in wanted:
+                self.try_fetch([commit])
+
     def deepen(self, commit: str, committed: datetime) -> None:
         """The commit's recent history. Without it the review goes on, and says where its history is cut."""
         since = f"--shallow-since={(committed - HISTORY_SPAN).isoformat()}"

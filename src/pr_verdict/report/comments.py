@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from pr_verdict.findings import Finding, Source
 from pr_verdict.report.escape import block, code, prose
-from pr_verdict.report.report import Report, label
+from pr_verdict.report.report import OpenFinding, Report, label
 from pr_verdict.text import printable, shorten
 
 # Characters. A model that runs on must not crowd out the other findings.
@@ -16,17 +16,18 @@ QUOTE_LENGTH = 800
 SUGGESTION_LENGTH = 10_000
 
 
-def inline_comment(finding: Finding, site: str, with_suggestion: bool) -> str:
-    parts = [f"{_name(finding)}\\\n{label(finding)}", *_argument(finding, site)]
+def inline_comment(name: str, finding: Finding, site: str, *, with_suggestion: bool) -> str:
+    parts = [f"{_heading(name, finding)}\\\n{label(finding)}", *_argument(finding, site)]
     if with_suggestion and _is_whole(finding.suggestion):
         parts.append(block(finding.suggestion, "suggestion"))
     return "\n\n".join(parts)
 
 
-def listed(finding: Finding, report: Report, with_code: bool) -> str:
+def listed(shown: OpenFinding, report: Report, *, with_code: bool) -> str:
     """`with_code` is for a finding that has no inline comment to show its lines."""
+    finding = shown.finding
     parts = [
-        f"{_name(finding)}\\\n{_where(finding, report)} · {label(finding)}",
+        f"{_heading(shown.id, finding)}\\\n{_where(shown, report)} · {label(finding)}",
         *_argument(finding, report.site),
     ]
     if with_code and finding.quote.strip():
@@ -36,22 +37,24 @@ def listed(finding: Finding, report: Report, with_code: bool) -> str:
     return "- " + "\n\n".join(parts).replace("\n", "\n  ")
 
 
-def listed_briefly(finding: Finding, report: Report) -> str:
-    return f"- {_name(finding)} · {_where(finding, report)}"
+def listed_briefly(shown: OpenFinding, report: Report) -> str:
+    return f"- {_heading(shown.id, shown.finding)} · {_where(shown, report)}"
 
 
-def _name(finding: Finding) -> str:
+def _heading(name: str, finding: Finding) -> str:
     title = prose(finding.title) or "Untitled"
-    return f"**{finding.id}: {title}**" if finding.id else f"**{title}**"
+    return f"**{name}: {title}**" if name else f"**{title}**"
 
 
-def _where(finding: Finding, report: Report) -> str:
-    place = finding.place
-    where = _linked(
-        code(shorten(place.short, 300)), report.site, Source(place.commit, place.path, place.start), place.end
-    )
-    thread = f" · [thread]({report.threads[finding.id]})" if finding.id in report.threads else ""
-    return where + (" (removed lines)" if place.removed else "") + thread
+def _where(shown: OpenFinding, report: Report) -> str:
+    place = shown.finding.place
+    source = Source(place.commit, place.path, place.start)
+    where = _linked(code(shorten(place.short, 300)), report.site, source, place.end)
+    if place.removed:
+        where += " (removed lines)"
+    if shown.id in report.threads:
+        where += f" · [thread]({report.threads[shown.id]})"
+    return where
 
 
 def _argument(finding: Finding, site: str) -> list[str]:
@@ -63,8 +66,8 @@ def _argument(finding: Finding, site: str) -> list[str]:
         parts.append(f"[The issue]({source.url}) says: “{words}”")
     elif source:
         parts.append(f"See commit {_linked(code(source.commit[:10]), site, source)}.")
-    if finding.doubt:
-        parts.append(f"This does not block, since {prose(finding.doubt)}.")
+    if finding.ungrounded_reason:
+        parts.append(f"This does not block, since {prose(finding.ungrounded_reason)}.")
     return [part for part in parts if part]
 
 

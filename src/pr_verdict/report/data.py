@@ -9,7 +9,8 @@ from urllib.parse import quote
 from pr_verdict import __version__
 from pr_verdict.errors import InputError
 from pr_verdict.findings import Finding
-from pr_verdict.report.report import Report
+from pr_verdict.report.report import OpenFinding, Report
+from pr_verdict.review.decide import blocks
 from pr_verdict.text import digest, squeeze
 
 RULES = {
@@ -22,8 +23,8 @@ RULES = {
 }
 
 
-def as_item(finding: Finding) -> dict[str, object]:
-    contract = {
+def as_item(finding: Finding, name: str = "") -> dict[str, object]:
+    item: dict[str, object] = {
         "description": finding.description,
         "location": str(finding.place),
         "severity": finding.severity,
@@ -35,8 +36,14 @@ def as_item(finding: Finding) -> dict[str, object]:
         "look_up": list(finding.look_up),
         "suggestion": finding.suggestion,
     }
-    optional = ("domain", "type", "check", "doubt", "id")
-    return contract | {key: getattr(finding, key) for key in optional if getattr(finding, key)}
+    optional = {
+        "domain": finding.domain,
+        "type": finding.type,
+        "check": finding.check,
+        "doubt": finding.ungrounded_reason,
+        "id": name,
+    }
+    return item | {key: value for key, value in optional.items() if value}
 
 
 def to_json(value: object, indent: int | None = 2) -> str:
@@ -44,8 +51,8 @@ def to_json(value: object, indent: int | None = 2) -> str:
     return json.dumps(value, indent=indent).replace("##[", "#\\u0023[")
 
 
-def issues(findings: Sequence[Finding], indent: int | None = 2) -> str:
-    return to_json([as_item(finding) for finding in findings], indent)
+def issues(findings: Sequence[OpenFinding], indent: int | None = 2) -> str:
+    return to_json([as_item(each.finding, each.id) for each in findings], indent)
 
 
 def sarif(report: Report) -> str:
@@ -56,7 +63,7 @@ def sarif(report: Report) -> str:
     run = {
         "tool": {"driver": {"name": "pr-verdict", "version": __version__, "rules": rules}},
         "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": failures}],
-        "results": [_result(finding) for finding in report.findings],
+        "results": [_result(each.finding) for each in report.open],
     }
     return to_json(
         {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
@@ -78,7 +85,7 @@ def _result(finding: Finding) -> dict[str, object]:
         location["region"] = {"startLine": place.start, "endLine": place.end}
     return {
         "ruleId": _rule_id(finding.reason),
-        "level": "warning" if finding.doubt else "error",
+        "level": "error" if blocks(finding) else "warning",
         "message": _message(f"{finding.title}\n{finding.description}"),
         "locations": [{"physicalLocation": location}],
         "partialFingerprints": {"quote/v1": digest(place.path, finding.reason, squeeze(finding.quote))},

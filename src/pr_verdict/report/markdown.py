@@ -2,13 +2,13 @@
 
 from collections.abc import Collection, Sequence
 
-from pr_verdict.findings import Finding
+from pr_verdict.findings import RuledFinding
 from pr_verdict.report.comments import listed, listed_briefly
 from pr_verdict.report.escape import cell, code, prose
-from pr_verdict.report.report import Closed, Report, by_cause
+from pr_verdict.report.report import OpenFinding, Report, by_cause
 from pr_verdict.review.decide import Verdict
-from pr_verdict.review.result import plan_checks
 from pr_verdict.text import count, shorten
+from pr_verdict.tracking.finding import TrackedFinding
 
 SUMMARY_LENGTH = 240_000  # characters; the runner drops a summary over 1 MiB, and one can take four bytes
 PATHS_NAMED = 20
@@ -16,6 +16,9 @@ CAUSES_NAMED = 6
 HOW_TO_LIFT = (
     "To lift the block, push a fix or answer in a finding's thread. Someone with write access can also "
     "comment `/verdict dismiss ID REASON` or `/verdict override REASON`."
+)
+DOUBTED = (
+    "A recheck doubts this, but a second opinion alone lifts no block. Answer in the thread, or dismiss it."
 )
 HOW_TO_FINISH = (
     "Once that is mended, comment `/verdict review`; or `/verdict override REASON` to go on without it."
@@ -38,7 +41,7 @@ def summary(report: Report) -> str:
     """The body, then every other candidate with its score and the reason, and every file not read."""
     review = report.review
     parts = [body(report, SUMMARY_LENGTH // 2)]
-    if any(len(finding.opinions) > 1 for finding in review.candidates):
+    if _has_two_opinions(report):
         parts += ["#### Every finding, by reviewer", _table(review.candidates)]
     elif review.dropped:
         parts += ["#### Candidates not kept", _table(review.dropped)]
@@ -49,20 +52,26 @@ def summary(report: Report) -> str:
 
 def _findings(report: Report, room: int, inline: Collection[str]) -> list[str]:
     """As many in full as leave room to name the rest."""
-    findings = report.findings
-    rows = [listed_briefly(finding, report) for finding in findings]
+    rows = [listed_briefly(shown, report) for shown in report.open]
     spare = room - sum(len(row) + 2 for row in rows) - 150
-    for index, finding in enumerate(findings):
-        if finding.id in report.threads:  # said in full there, so only why it still stands
-            full = f"{rows[index]}\n\n  {prose(shorten(finding.explanation, 500))}".rstrip()
+    for index, shown in enumerate(report.open):
+        if shown.id in report.threads:  # said in full there, so only why it still stands
+            full = f"{rows[index]}\n\n  {prose(shorten(_why_it_stands(shown), 500))}".rstrip()
         else:
-            full = listed(finding, report, with_code=finding.id not in inline)
+            full = listed(shown, report, with_code=shown.id not in inline)
         if len(full) - len(rows[index]) <= spare:
             spare -= len(full) - len(rows[index])
             rows[index] = full
     if report.still_open:
         rows.insert(len(report.new), "Still open:")
     return _fitted(rows, room)
+
+
+def _why_it_stands(shown: OpenFinding) -> str:
+    ruled = shown.ruled
+    if not ruled:
+        return ""
+    return ruled.explanation if ruled.disposition == "confirmed" else f"{DOUBTED} {ruled.explanation}"
 
 
 def _fitted(parts: Sequence[str], room: int, joint: str = "\n\n") -> list[str]:
@@ -75,23 +84,28 @@ def _fitted(parts: Sequence[str], room: int, joint: str = "\n\n") -> list[str]:
     return kept
 
 
-def _closed(closed: Closed) -> str:
+def _closed(closed: TrackedFinding) -> str:
     who = f" by {code(closed.by)}" if closed.by else ""
     why = f" ({prose(shorten(closed.why, 300))})" if closed.by and closed.why else ""
-    return f"{closed.how.capitalize()}{who}: {closed.finding.id}, {prose(closed.finding.title)}{why}"
+    return f"{closed.state.capitalize()}{who}: {closed.id}, {prose(closed.finding.title)}{why}"
 
 
 def _spec_updates(report: Report) -> list[str]:
-    return [
-        f"Intentional, so consider updating the spec: {prose(finding.title)} ({finding.type}). "
-        f"{prose(shorten(finding.explanation, 500))}"
-        for finding in report.review.dropped
-        if finding.reason == "spec" and finding.disposition == "intentional"
-    ]
+    updates = []
+    for ruled in report.review.dropped:
+        finding = ruled.finding
+        if finding.reason == "spec" and ruled.disposition == "intentional":
+            advice = f"Intentional, so consider updating the spec: {prose(finding.title)} ({finding.type})."
+            updates.append(f"{advice} {prose(shorten(ruled.explanation, 500))}")
+    return updates
+
+
+def _has_two_opinions(report: Report) -> bool:
+    return any(len(ruled.opinions) > 1 for ruled in report.review.candidates)
 
 
 def _disagreements(report: Report) -> list[str]:
-    if report.is_local or not any(len(finding.opinions) > 1 for finding in report.review.candidates):
+    if report.is_local or not _has_two_opinions(report):
         return []
     table = _table(report.review.candidates, 8_000)
     return [f"<details><summary>Every finding, by reviewer</summary>\n\n{table}\n\n</details>"]
@@ -99,7 +113,7 @@ def _disagreements(report: Report) -> list[str]:
 
 def _advice(report: Report) -> list[str]:
     decision = report.decision
-    parts = [prose(note) for note in (*report.notes, *report.review.notes)]
+    parts = [prose(caveat) for caveat in (*report.caveats, *report.review.caveats)]
     if report.is_local:
         return parts
     if decision.withheld:
@@ -124,25 +138,31 @@ def _coverage(report: Report, most: int) -> list[str]:
 def _plan(report: Report) -> list[str]:
     if (report.is_plan_ready and not report.review.plans) or report.review.unread:
         return []
-    checks = plan_checks(report.findings)
+    checks = report.plan_checks
     results = " | ".join("pass" if passed else "**fail**" for passed in checks.values())
     table = f"| {' | '.join(checks)} |\n|{'---|' * len(checks)}\n| {results} |"
     return [table, f"The plan is {'' if report.is_plan_ready else '**not** '}ready for development."]
 
 
-def _table(findings: Sequence[Finding], room: int = SUMMARY_LENGTH // 3) -> str:
+def _table(findings: Sequence[RuledFinding], room: int = SUMMARY_LENGTH // 3) -> str:
     rows = ["| Finding | Raised by | Score | Disposition | Why |", "|---|---|---|---|---|"]
-    for finding in findings:
-        scores = ", ".join(f"{opinion.model} {opinion.severity}" for opinion in finding.opinions)
-        disagree = len({opinion.disposition for opinion in finding.opinions}) > 1
-        sides = [f"{o.model}, {o.disposition.replace('_', ' ')}: {o.explanation}" for o in finding.opinions]
-        why = sides if disagree else [finding.explanation or "Scored under the threshold."]
-        cells = [
-            f"{prose(finding.title)} {code(shorten(finding.place.short, 200))}",
-            prose(", ".join(finding.raised_by)),
-            prose(f"{finding.severity} ({scores})" if len(finding.opinions) > 1 else str(finding.severity)),
-            finding.disposition.replace("_", " "),
-            "<br>".join(prose(shorten(side, 600)) for side in why),
-        ]
-        rows.append(f"| {' | '.join(map(cell, cells))} |")
-    return "\n".join(_fitted(rows, room, "\n"))
+    return "\n".join(_fitted([*rows, *map(_row, findings)], room, "\n"))
+
+
+def _row(ruled: RuledFinding) -> str:
+    finding, opinions = ruled.finding, ruled.opinions
+    score = str(finding.severity)
+    if len(opinions) > 1:
+        each = ", ".join(f"{opinion.model} {opinion.severity}" for opinion in opinions)
+        score += f" ({each})"
+    sides = [ruled.explanation or "Scored under the threshold."]
+    if len({opinion.disposition for opinion in opinions}) > 1:
+        sides = [f"{o.model}, {o.disposition.replace('_', ' ')}: {o.explanation}" for o in opinions]
+    cells = [
+        f"{prose(finding.title)} {code(shorten(finding.place.short, 200))}",
+        prose(", ".join(ruled.raised_by)),
+        prose(score),
+        ruled.disposition.replace("_", " "),
+        "<br>".join(prose(shorten(side, 600)) for side in sides),
+    ]
+    return f"| {' | '.join(map(cell, cells))} |"

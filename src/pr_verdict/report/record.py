@@ -7,7 +7,6 @@ from pr_verdict.report import markdown
 from pr_verdict.report.data import as_item, to_json
 from pr_verdict.report.escape import cell, code, prose
 from pr_verdict.report.report import Report
-from pr_verdict.review.result import plan_checks
 from pr_verdict.review.triage import Step
 from pr_verdict.text import inert
 
@@ -49,26 +48,26 @@ def _round_data(each: Round) -> dict[str, object]:
         "read": review.read,
         "not_reviewed": review.unread,
         "findings": [
-            as_item(step.finding)
+            as_item(step.finding, step.id)
             | {"decision": step.action, "why": step.why, "result": step.result, "applied": step.applied}
             for step in each.steps
         ],
-        "closed": {closed.finding.id: closed.how for closed in report.closed},
+        "closed": {closed.id: closed.state for closed in report.closed},
         "not_kept": [
-            as_item(finding) | {"disposition": finding.disposition, "why": finding.explanation}
-            for finding in review.dropped
+            as_item(ruled.finding) | {"disposition": ruled.disposition, "why": ruled.explanation}
+            for ruled in review.dropped
         ],
         "usage": asdict(review.usage),
     }
     if review.plans and not review.unread:
-        data |= {"checks": plan_checks(report.findings), "ready": report.is_plan_ready}
+        data |= {"checks": report.plan_checks, "ready": report.is_plan_ready}
     return data
 
 
 def _decisions(steps: Sequence[Step]) -> str:
     rows = ["| Finding | Priority | Decision | Why | Result |", "|---|---|---|---|---|"]
     for step in steps:
-        name = ": ".join(filter(None, (step.finding.id, step.finding.title)))
+        name = ": ".join(filter(None, (step.id, step.finding.title)))
         cells = (name, step.finding.priority, step.action, step.why, step.result)
         rows.append(f"| {' | '.join(cell(prose(text)) for text in cells)} |")
     return "\n".join(rows)

@@ -1,68 +1,88 @@
 """All that a rendering shows."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Self
 
-from pr_verdict.findings import Finding
-from pr_verdict.review.decide import Decision, Verdict, decide
+from pr_verdict.findings import PLAN_CHECKS, Finding, RuledFinding
+from pr_verdict.review.decide import Decision, Verdict, blocks, decide
 from pr_verdict.review.result import Review
 from pr_verdict.text import count
+from pr_verdict.tracking.finding import State, TrackedFinding
+from pr_verdict.tracking.state import TrackingState
 
 
 @dataclass(frozen=True)
-class Closed:
+class OpenFinding:
     finding: Finding
-    how: str  # fixed, withdrawn, retired, dismissed or overridden
-    by: str = ""
-    why: str = ""
+    id: str = ""  # only where findings are tracked
+    ruled: RuledFinding | None = None  # by this run, if it was asked
 
 
 @dataclass(frozen=True)
 class Report:
     review: Review
     decision: Decision
-    new: Sequence[Finding]
-    still_open: Sequence[Finding] = ()
-    closed: Sequence[Closed] = ()  # since the last review
+    new: Sequence[OpenFinding]
+    still_open: Sequence[OpenFinding] = ()
+    closed: Sequence[TrackedFinding] = ()  # since the last review
     site: str = ""  # the repository's page, for links; empty away from a pull request
     threads: Mapping[str, str] = field(default_factory=dict)  # finding id: address
-    notes: Sequence[str] = ()
+    caveats: Sequence[str] = ()
     earlier_cost: float | None = 0.0  # of the pull request's other runs
     is_local: bool = False
 
     @classmethod
     def local(cls, review: Review, site: str = "") -> Self:
         """A review that posts nothing, and so neither approves nor withholds approval."""
-        return cls(
-            review,
-            decide(review.findings, complete=not review.unread),
-            review.findings,
-            site=site,
-            is_local=True,
-        )
+        new = [OpenFinding(ruled.finding, ruled=ruled) for ruled in review.kept]
+        decision = decide([each.finding for each in new], is_complete=not review.unread)
+        return cls(review, decision, new, site=site, is_local=True)
+
+    @classmethod
+    def of_state(
+        cls,
+        review: Review,
+        decision: Decision,
+        state: TrackingState,
+        last_shown: TrackingState,
+        new_keys: Collection[str],
+    ) -> Self:
+        """A review of tracked findings, set against those that its reader saw last."""
+        kept = {ruled.finding: ruled for ruled in review.kept}
+        new, still_open = [], []
+        for tracked in state.open:
+            if tracked.key in new_keys:
+                new.append(OpenFinding(tracked.finding, tracked.id, kept.get(tracked.finding)))
+            else:
+                still_open.append(OpenFinding(tracked.finding, tracked.id, review.rechecks.get(tracked.id)))
+        still_open.sort(key=lambda each: each.finding.rank)
+        was_open = {tracked.key for tracked in last_shown.open}
+        closed = [each for each in state.findings if each.state is not State.OPEN and each.key in was_open]
+        return cls(review, decision, new, still_open, closed)
 
     @property
-    def findings(self) -> list[Finding]:
-        """The open ones."""
+    def open(self) -> list[OpenFinding]:
         return [*self.new, *self.still_open]
 
     @property
+    def blockers(self) -> list[Finding]:
+        return [each.finding for each in self.open if blocks(each.finding)]
+
+    @property
+    def plan_checks(self) -> dict[str, bool]:
+        """Pass or fail for each check: it fails when a blocker falls under it."""
+        failed = {finding.check for finding in self.blockers if finding.reason == "plan"}
+        return {check: check not in failed for check in PLAN_CHECKS}
+
+    @property
     def is_plan_ready(self) -> bool:
-        return not any(finding.reason == "plan" for finding in self.findings)
+        return not any(finding.reason == "plan" for finding in self.blockers)
 
     @property
     def headline(self) -> str:
-        verdict = self.decision.verdict
-        if verdict is Verdict.INCOMPLETE:
-            lead = "Review incomplete"
-        elif self.is_local:
-            lead = "Changes needed" if self.findings else "Clean" if self.review.read else "Nothing to review"
-        elif verdict is Verdict.COMMENTED:
-            lead = "Not blocking"
-        else:
-            lead = "Approved" if verdict is Verdict.APPROVED else "Changes requested"
-        return f"{lead}: {tally}" if (tally := self._tally()) else lead
+        return f"{self._lead()}: {tally}" if (tally := self._tally()) else self._lead()
 
     @property
     def closing_line(self) -> str:
@@ -80,14 +100,28 @@ class Report:
             parts.append(f"{_dollars(self.earlier_cost + usage.cost)} on this pull request so far")
         return " · ".join(filter(None, parts))
 
+    def _lead(self) -> str:
+        match self.decision.verdict:
+            case Verdict.INCOMPLETE:
+                return "Review incomplete"
+            case Verdict.CHANGES_REQUESTED:
+                return "Changes needed" if self.is_local else "Changes requested"
+            case Verdict.APPROVED if self.is_local:
+                return "Clean" if self.review.read else "Nothing to review"
+            case Verdict.APPROVED:
+                return "Approved"
+            case _:
+                return "Not blocking"
+
     def _tally(self) -> str:
-        if not self.still_open and not self.closed:
-            is_clean = self.decision.verdict in (Verdict.APPROVED, Verdict.COMMENTED) and not self.notes
-            nothing = "no findings" if is_clean and (self.review.read or self.review.unchanged) else ""
-            return count(len(self.new), "finding") if self.new else nothing
-        hows = [closed.how for closed in self.closed]
-        counts = {"new": len(self.new), "still open": len(self.still_open)} | {h: hows.count(h) for h in hows}
-        return ", ".join(f"{number} {what}" for what, number in counts.items() if number)
+        if self.still_open or self.closed:
+            counts = Counter({"new": len(self.new), "still open": len(self.still_open)})
+            counts.update(tracked.state for tracked in self.closed)
+            return ", ".join(f"{number} {what}" for what, number in counts.items() if number)
+        if self.new:
+            return count(len(self.new), "finding")
+        has_passed = self.decision.verdict in (Verdict.APPROVED, Verdict.COMMENTED) and not self.caveats
+        return "no findings" if has_passed and (self.review.read or self.review.unchanged) else ""
 
 
 def by_cause(paths: Mapping[str, str]) -> dict[str, list[str]]:

@@ -7,10 +7,9 @@ from rich.console import Console, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
-from pr_verdict.findings import Finding
-from pr_verdict.report.report import Report, by_cause, label
+from pr_verdict.findings import RuledFinding
+from pr_verdict.report.report import OpenFinding, Report, by_cause, label
 from pr_verdict.review.decide import Verdict
-from pr_verdict.review.result import plan_checks
 from pr_verdict.text import first_few, inert, shorten, squeeze
 
 WIDTH = 110  # longer lines of prose are hard to read
@@ -26,63 +25,71 @@ def show(report: Report) -> None:
 
 def _parts(report: Report) -> Iterator[RenderableType]:
     review = report.review
-    is_incomplete = report.decision.verdict is Verdict.INCOMPLETE
-    yield _text(
-        report.headline, "bold yellow" if is_incomplete else "bold red" if report.findings else "bold green"
-    )
-    for finding in report.findings:
-        yield from _finding(finding)
+    yield _text(report.headline, f"bold {_colour(report)}")
+    for shown in report.open:
+        yield from _finding(shown)
     if review.dropped:
         yield _text("\nNot kept", "bold")
-    for finding in review.dropped:
-        why = f"{finding.disposition.replace('_', ' ')}. {finding.explanation}"
+    for ruled in review.dropped:
+        finding = ruled.finding
+        why = f"{ruled.disposition.replace('_', ' ')}. {ruled.explanation}"
         yield _indented(squeeze(f"{finding.severity} {finding.place.short} {finding.title}: {why}"), "dim")
-        yield from _opinions(finding)
+        yield from _opinions(ruled)
     if review.plans and not review.unread:
-        checks = [
-            (f"{name} {'pass' if ok else 'FAIL'}", "green" if ok else "red")
-            for name, ok in plan_checks(report.findings).items()
-        ]
-        yield Text("\n") + Text(" · ").join(Text(*check) for check in checks)
-        yield _text(f"The plan is {'' if report.is_plan_ready else 'not '}ready for development.", "bold")
+        yield from _plan(report)
     yield Text()
     for cause, paths in by_cause(review.unread).items():
         yield _text(f"Not reviewed: {first_few(paths, PATHS_NAMED)}. {cause}", "yellow")
-    for note in (
-        *report.notes,
-        *review.notes,
-        *(f"Not approved: {why}." for why in report.decision.withheld),
-    ):
-        yield _text(note, "yellow")
+    for caveat in (*report.caveats, *review.caveats):
+        yield _text(caveat, "yellow")
+    for why in () if report.is_local else report.decision.withheld:
+        yield _text(f"Not approved: {why}.", "yellow")
     for why, paths in by_cause(review.skipped).items():
         yield _text(f"Not read ({why}): {first_few(paths, PATHS_NAMED)}", "dim")
     yield _text(report.closing_line, "dim")
 
 
-def _finding(finding: Finding) -> Iterator[RenderableType]:
-    yield _text("\n" + ": ".join(filter(None, (finding.id, finding.title))), "bold")
+def _colour(report: Report) -> str:
+    if report.decision.verdict is Verdict.INCOMPLETE:
+        return "yellow"
+    return "red" if report.blockers else "green"
+
+
+def _plan(report: Report) -> Iterator[RenderableType]:
+    checks = []
+    for name, has_passed in report.plan_checks.items():
+        checks.append(Text(f"{name} pass", "green") if has_passed else Text(f"{name} FAIL", "red"))
+    yield Text("\n") + Text(" · ").join(checks)
+    yield _text(f"The plan is {'' if report.is_plan_ready else 'not '}ready for development.", "bold")
+
+
+def _finding(shown: OpenFinding) -> Iterator[RenderableType]:
+    finding = shown.finding
+    yield _text("\n" + ": ".join(filter(None, (shown.id, finding.title))), "bold")
     yield _text(finding.place.short, "cyan") + _text(f" · {label(finding)}", "dim")
     yield _indented(squeeze(finding.description))
-    if finding.source:
-        source = finding.source
+    if source := finding.source:
         where = f"{source.path}:{source.line}" if source.path else source.url or "commit"
         yield _indented(f"{where}: {squeeze(finding.evidence)}", "italic")
-    if finding.doubt:
-        yield _indented(f"Unproven: {finding.doubt}.", "yellow")
+    if finding.ungrounded_reason:
+        yield _indented(f"This does not block, since {finding.ungrounded_reason}.", "yellow")
     if finding.suggestion:
         yield _indented(_marked("- ", finding.quote), "red")
         yield _indented(_marked("+ ", finding.suggestion), "green")
     elif finding.quote:
         yield _indented(_marked("│ ", finding.quote), "dim")
-    yield from _opinions(finding)
+    if shown.ruled:
+        yield from _opinions(shown.ruled)
 
 
-def _opinions(finding: Finding) -> Iterator[RenderableType]:
-    if len(finding.opinions) > 1:
-        yield _indented(f"Raised by {', '.join(finding.raised_by)}", "dim")
-        for opinion in finding.opinions:
-            view = f"{opinion.model}: {opinion.disposition.replace('_', ' ')}, {opinion.severity}."
-            yield _indented(f"{view} {squeeze(opinion.explanation)}", "dim")
+def _opinions(ruled: RuledFinding) -> Iterator[RenderableType]:
+    if len(ruled.opinions) < 2:
+        return
+    if ruled.raised_by:
+        yield _indented(f"Raised by {', '.join(ruled.raised_by)}", "dim")
+    for opinion in ruled.opinions:
+        view = f"{opinion.model}: {opinion.disposition.replace('_', ' ')}, {opinion.severity}."
+        yield _indented(f"{view} {squeeze(opinion.explanation)}", "dim")
 
 
 def _marked(mark: str, code: str) -> str:

@@ -1,11 +1,11 @@
-"""The verdict table, as one pure function."""
+"""Which findings block, and the verdict table. Every interface and benchmark decides through these."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
-from pr_verdict.findings import Finding
+from pr_verdict.findings import Finding, RuledFinding
 
 Event = Literal["REQUEST_CHANGES", "APPROVE", "COMMENT"]
 
@@ -26,29 +26,38 @@ class Decision:
     withheld: tuple[str, ...] = ()  # why a change with nothing blocking it is not approved
 
 
+def is_kept(ruled: RuledFinding, threshold: int) -> bool:
+    """Whether a new finding is opened. Once open, it no longer depends on the threshold."""
+    return ruled.disposition == "confirmed" and ruled.finding.severity >= threshold
+
+
+def blocks(finding: Finding) -> bool:
+    """Whether an open finding blocks. One that git could not bear out is only shown."""
+    return not finding.ungrounded_reason
+
+
 def decide(
-    findings: Sequence[Finding],
+    open_findings: Sequence[Finding],
     *,
-    complete: bool,
+    is_complete: bool,
     withheld: Sequence[str] = (),
-    block: bool = True,
-    held: bool = False,
-    waived: bool = False,
+    may_block: bool = True,
+    has_unreadable_block: bool = False,
+    is_overridden: bool = False,
 ) -> Decision:
-    """
-    `findings` are the open ones. `held` is an earlier block whose findings cannot be read;
-    `waived` is a person's leave for this commit to go unreviewed.
-    """
-    blocks = block and (held or any(not finding.doubt for finding in findings))
-    if not complete and not waived:
-        return Decision(Verdict.INCOMPLETE, "REQUEST_CHANGES" if blocks else "COMMENT")
-    if blocks:
+    """`is_overridden` is a person's leave for this commit to go unreviewed."""
+    has_blocker = has_unreadable_block or any(map(blocks, open_findings))
+    is_blocked = may_block and has_blocker
+    if not is_complete and not is_overridden:
+        return Decision(Verdict.INCOMPLETE, "REQUEST_CHANGES" if is_blocked else "COMMENT")
+    if is_blocked:
         return Decision(Verdict.CHANGES_REQUESTED, "REQUEST_CHANGES")
+
     reasons = list(withheld)
-    if any(finding.doubt for finding in findings):
+    if not all(map(blocks, open_findings)):
         reasons.insert(0, "a finding could not be checked against git")
-    if not complete:
+    if not is_complete:
         reasons.append("part of the change was not reviewed")
-    if reasons or findings or held or waived:
+    if reasons or has_blocker or is_overridden:
         return Decision(Verdict.COMMENTED, "COMMENT", tuple(reasons))
     return Decision(Verdict.APPROVED, "APPROVE")

@@ -1,7 +1,7 @@
 """Splits a change into groups that each fit one call. No changed line is dropped."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from pr_verdict.repo.diff import FileChange, Hunk, Line
@@ -10,6 +10,7 @@ from pr_verdict.text import shorten
 GROUP_SIZE = 160_000  # characters: about 40,000 tokens, read with care and answered in seconds
 FILE_OVERHEAD = 30  # a file's heading, besides its path
 CONTEXT_LINE_LENGTH = 500  # an unchanged line only orients the reader
+LONGEST_PIECE = 4_000  # a one-line push to a large new file need not show all of it again
 SMALLEST_PART = 2_000  # below this, size is not why a call fails
 
 Group = tuple[FileChange, ...]
@@ -48,10 +49,8 @@ def halve(group: Group) -> list[Group]:
 
 def into_parts(file: FileChange, limit: int) -> list[FileChange]:
     """The file, or copies of it that each hold a run of its lines."""
-    if (
-        all(len(line.text) <= CONTEXT_LINE_LENGTH for h in file.hunks for line in h.lines)
-        and file.size <= limit
-    ):
+    has_long_line = any(len(line.text) > CONTEXT_LINE_LENGTH for line in file.lines)
+    if file.size <= limit and not has_long_line:
         return [file]
     parts: list[list[Hunk]] = [[]]
     room = limit
@@ -66,6 +65,28 @@ def into_parts(file: FileChange, limit: int) -> list[FileChange]:
             room -= len(line.text) + 2
         parts[-1] += _as_hunk(hunk, run)
     return [replace(file, hunks=tuple(hunks)) for hunks in parts]
+
+
+def into_hunks(files: Iterable[FileChange]) -> list[FileChange]:
+    """Copies of the files that each hold one hunk, or one part of a long hunk."""
+    pieces = []
+    for file in files:
+        if not file.hunks:
+            pieces.append(file)
+        for hunk in file.hunks:
+            alone = replace(file, hunks=(hunk,))
+            pieces += into_parts(alone, LONGEST_PIECE) if alone.size > LONGEST_PIECE else [alone]
+    return pieces
+
+
+def rejoined(parts: Iterable[FileChange]) -> list[FileChange]:
+    """Each file once, with the hunks of all its parts."""
+    files: dict[str, FileChange] = {}
+    hunks: dict[str, list[Hunk]] = {}
+    for part in parts:
+        files.setdefault(part.path, part)
+        hunks.setdefault(part.path, []).extend(part.hunks)
+    return [replace(file, hunks=tuple(hunks[path])) for path, file in files.items()]
 
 
 def _within(lines: Sequence[Line], length: int) -> Iterator[Line]:

@@ -1,22 +1,25 @@
 """The one path of every review: gather, find, ground, verify."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from pr_verdict.context.survey import Survey
+from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.errors import ModelError
-from pr_verdict.findings import Finding
+from pr_verdict.findings import RuledFinding
 from pr_verdict.models.protocol import Prompt
 from pr_verdict.models.usage import estimate_tokens
-from pr_verdict.review.dossier import Briefing, Dossier, Earlier, files_to_read, gather
+from pr_verdict.review.claims import Claim, earlier_claims, without_repeats
+from pr_verdict.review.context import ReviewContext, files_to_read, gather
 from pr_verdict.review.find import Found, Task, find, plan_tasks
 from pr_verdict.review.ground import Grounder
 from pr_verdict.review.groups import into_groups, size_of
-from pr_verdict.review.panel import Panel
-from pr_verdict.review.reconcile import merge_repeats, raise_on_agreement
+from pr_verdict.review.reconcile import raise_on_agreement
+from pr_verdict.review.replies import OUT_OF_TEN, Proposal
+from pr_verdict.review.request import EarlierFinding, ReviewRequest, Update
 from pr_verdict.review.result import Review
-from pr_verdict.review.verify import Claim, Verified, verify
-from pr_verdict.settings import Settings
+from pr_verdict.review.reviewers import Reviewers
+from pr_verdict.review.verify import Verified, verify
+from pr_verdict.settings import ModelSettings
 from pr_verdict.text import count
 
 Progress = Callable[[str], None]
@@ -26,114 +29,153 @@ VERIFIER_TOKENS = 30_000  # the most that one verifier's call takes; set aside b
 MOST_CHARACTERS_A_TOKEN = 4  # so that a hopeless change is refused before anything is gathered
 
 
-def finder_prompts(survey: Survey, settings: Settings, briefing: Briefing) -> list[Prompt]:
-    return [task.prompt for task in plan_tasks(gather(survey, settings, briefing))]
+def finder_prompts(change_set: ChangeSet, request: ReviewRequest, models: ModelSettings) -> list[Prompt]:
+    return [task.prompt for task in plan_tasks(gather(change_set, request, models))]
 
 
 def review(
-    survey: Survey, settings: Settings, panel: Panel, briefing: Briefing, progress: Progress = lambda _: None
+    change_set: ChangeSet, request: ReviewRequest, reviewers: Reviewers, progress: Progress = lambda _: None
 ) -> Review:
     """Raises `ModelError` when no finder answered at all. Any lesser failure is in `Review.unread`."""
-    files = files_to_read(survey, briefing)
+    files = files_to_read(change_set, request)
     paths = [file.path for file in files]
-    nothing_found = Review(
-        survey.change.base,
-        survey.change.head,
-        settings.threshold,
-        panel.meter.total(),
-        unchanged=0 if briefing.only is None else len(survey.files) - len(files),
-        skipped=survey.skipped,
-        unread=survey.unread,
-        withheld=survey.withheld,
+    empty = Review(
+        base=change_set.change.base,
+        head=change_set.change.head,
+        threshold=change_set.policy.threshold,
+        usage=reviewers.meter.total(),
+        unchanged=len(change_set.files) - len(files) if request.update else 0,
+        skipped=change_set.skipped,
+        unread=change_set.unread,
+        withheld=change_set.withheld,
     )
-    if (
-        not files
-        and not briefing.candidates
-        and all(each.settled or each.dormant for each in briefing.earlier)
-    ):
-        return nothing_found
-    is_finding = briefing.candidates is None
-    needed = sum(map(size_of, into_groups(files))) // MOST_CHARACTERS_A_TOKEN if is_finding else 0
-    if needed <= settings.token_budget:
-        progress(f"Gathering context for {count(len(files), 'file')}")
-        dossier = gather(survey, settings, briefing)
-        tasks = plan_tasks(dossier) if is_finding else []
-        needed = _tokens_needed(tasks, settings, panel)
-    if needed > settings.token_budget:
-        cause = (
-            f"The review needs about {needed:,} input tokens, and token_budget is {settings.token_budget:,}. "
-            "Raise it, exclude files, or split the change."
-        )
-        return replace(nothing_found, unread={**survey.unread, **dict.fromkeys(paths, cause)})
+    if not files and not request.candidates and not any(earlier.is_due for earlier in request.earlier):
+        return empty
+
+    is_finding = request.candidates is None
+    budget = reviewers.settings.token_budget
+    fewest_tokens = sum(map(size_of, into_groups(files))) // MOST_CHARACTERS_A_TOKEN
+    if is_finding and fewest_tokens > budget:
+        return _over_budget(empty, paths, fewest_tokens, budget)
+    progress(f"Gathering context for {count(len(files), 'file')}")
+    context = gather(change_set, request, reviewers.settings)
+    tasks = plan_tasks(context) if is_finding else []
+    if (needed := _tokens_needed(context, tasks, reviewers)) > budget:
+        return _over_budget(empty, paths, needed, budget)
 
     if tasks:
-        progress(f"Reading {count(len(files), 'file')} in {count(len(tasks) * len(panel.finders), 'call')}")
-    found = find(dossier, tasks, panel.finders) if is_finding else Found(list(briefing.candidates or ()))
-    if tasks and not found.answered:
-        raise ModelError(next(iter(found.unread.values())))
-    grounder = Grounder(dossier)
-    candidates = merge_repeats([grounder.ground(candidate) for candidate in found.candidates])
-    unclaimed, claims = _claims(dossier, grounder, candidates)
+        progress(
+            f"Reading {count(len(files), 'file')} in {count(len(tasks) * len(reviewers.finders), 'call')}"
+        )
+    found = _proposals(context, tasks, reviewers)
+    settled, claims = _sort(context, found.proposals)
     if claims:
         progress(f"Verifying {count(len(claims), 'claim')}")
-    verified = verify(dossier, claims, panel.scorers) if claims else Verified()
+    verified = verify(context, claims, reviewers.verifiers) if claims else Verified()
 
-    new = [*unclaimed, *(finding for finding in verified.findings if not finding.id)]
-    usage = panel.meter.total()
+    new, rechecks = _new_and_rechecked(claims, verified.ruled)
+    candidates = [*settled, *new]
+    if context.has_second_reviewer:
+        candidates = list(map(raise_on_agreement, candidates))
+    unverified = {path: f"A finding could not be verified. {why}" for path, why in verified.failures.items()}
+    usage = reviewers.meter.total()
     return replace(
-        nothing_found,
+        empty,
         usage=usage,
-        candidates=[raise_on_agreement(finding) for finding in new] if settings.second_model else new,
-        rechecked=[finding for finding in verified.findings if finding.id],
-        vanished=frozenset(claim.finding.id for claim in claims if claim.lost),
+        candidates=candidates,
+        rechecks=rechecks,
         read=[path for path in paths if path not in found.unread],
-        unread={**survey.unread, **_unverified(verified.failures), **found.unread},
-        notes=_notes([*found.outages, *verified.outages], usage.fallbacks),
-        plans=sorted(
-            {file.path for reading in dossier.readings if reading.is_plan for file in reading.files}
-        ),
+        unread={**change_set.unread, **unverified, **found.unread},
+        caveats=_caveats([*found.outages, *verified.outages], usage.fallbacks),
+        plans=sorted({file.path for chunk in context.chunks if chunk.is_plan for file in chunk.files}),
     )
 
 
-def _tokens_needed(tasks: Sequence[Task], settings: Settings, panel: Panel) -> int:
+def mark_repeats(
+    result: Review, others: Sequence[EarlierFinding], change_set: ChangeSet, reviewers: Reviewers
+) -> Review:
+    """Asks which of a finished review's findings repeat those that another run has raised meanwhile."""
+    kept = result.kept
+    new = [Claim(ruled.finding) for ruled in kept]
+    listed = earlier_claims([replace(other, is_due=False) for other in others], new)
+    if not listed:
+        return result
+    context = gather(change_set, ReviewRequest(Update()), reviewers.settings)
+    again = verify(context, [*listed, *new], reviewers.verifiers).ruled[len(listed) :]
+    repeats = {
+        id(ruled): now for ruled, now in zip(kept, again, strict=True) if now.disposition == "duplicate"
+    }
+    candidates = [repeats.get(id(ruled), ruled) for ruled in result.candidates]
+    return replace(result, candidates=candidates, usage=reviewers.meter.total())
+
+
+def _over_budget(empty: Review, paths: Sequence[str], needed: int, budget: int) -> Review:
+    cause = (
+        f"The review needs about {needed:,} input tokens, and token_budget is {budget:,}. "
+        "Raise it, exclude files, or split the change."
+    )
+    return replace(empty, unread={**empty.unread, **dict.fromkeys(paths, cause)})
+
+
+def _tokens_needed(context: ReviewContext, tasks: Sequence[Task], reviewers: Reviewers) -> int:
     calls = [estimate_tokens(task.prompt.system) + estimate_tokens(task.prompt.user) for task in tasks]
-    verifying = 0 if settings.depth == "quick" else min(VERIFIER_TOKENS, max(calls, default=0))
-    return (sum(calls) + verifying) * len(panel.finders)
+    is_quick = context.change_set.policy.depth == "quick"
+    verifying = 0 if is_quick else min(VERIFIER_TOKENS, max(calls, default=0))
+    return (sum(calls) + verifying) * len(reviewers.finders)
 
 
-def _claims(
-    dossier: Dossier, grounder: Grounder, candidates: list[Finding]
-) -> tuple[list[Finding], list[Claim]]:
-    """The candidates that need no verifier, and the claims for it, the earlier findings first."""
-    settings, briefing = dossier.settings, dossier.briefing
-    floor = 0 if briefing.candidates is not None else min(VERIFY_FROM, settings.threshold)
-    low = f"Scored under {floor}, so not verified."
-    unclaimed = [replace(finding, explanation=low) for finding in candidates if finding.severity < floor]
-    fresh = [finding for finding in candidates if finding.severity >= floor]
-    paths = {finding.place.path for finding in fresh}
-    rechecks = (_recheck(earlier, grounder) for earlier in briefing.earlier)
-    claims = [
-        claim for claim in rechecks if claim and (not claim.settled or claim.finding.place.path in paths)
-    ]
+def _proposals(context: ReviewContext, tasks: Sequence[Task], reviewers: Reviewers) -> Found:
+    if context.request.candidates is not None:
+        return Found([Proposal(candidate, "another tool") for candidate in context.request.candidates])
+    found = find(context, tasks, reviewers.finders)
+    if tasks and not found.answered:
+        raise ModelError(next(iter(found.unread.values())))
+    return found
+
+
+def _sort(context: ReviewContext, proposals: Sequence[Proposal]) -> tuple[list[RuledFinding], list[Claim]]:
+    """Grounds the proposals. Returns those that need no verifier, and the claims for it."""
+    policy, request = context.change_set.policy, context.request
+    grounder = Grounder(context)
+    grounded = [Claim(grounder.ground(each.candidate), (each.raised_by,)) for each in proposals]
+    floor = min(VERIFY_FROM, policy.threshold) if request.candidates is None else 0
+
+    settled, fresh = [], []
+    is_scale_doubtful = False
+    for claim in without_repeats(grounded):
+        finding = claim.finding
+        if finding.is_pressing and 0 < finding.severity <= OUT_OF_TEN:
+            is_scale_doubtful = True
+            fresh.append(claim)
+        elif finding.severity >= floor:
+            fresh.append(claim)
+        else:
+            why = f"Scored under {floor}, so not verified."
+            settled.append(RuledFinding(finding, "unverified", why, claim.raised_by))
+
+    earlier = earlier_claims(request.earlier, fresh)
+    is_quick = policy.depth == "quick" and request.candidates is None
     # A quick review's own scores are final, unless there is a second opinion to get or a repeat to rule out.
-    if settings.depth == "quick" and not settings.second_model and not claims and briefing.candidates is None:
-        return [*unclaimed, *(replace(finding, disposition="confirmed") for finding in fresh)], []
-    return unclaimed, [*claims, *map(Claim, fresh)]
+    if is_quick and not (context.has_second_reviewer or earlier or is_scale_doubtful):
+        settled += [RuledFinding(claim.finding, "confirmed", raised_by=claim.raised_by) for claim in fresh]
+        return settled, []
+    return settled, [*earlier, *fresh]
 
 
-def _recheck(earlier: Earlier, grounder: Grounder) -> Claim | None:
-    then = earlier.finding
-    # A rule or a requirement can be taken away, just as code can. A commit or a comment was true once.
-    place = grounder.ground if then.reason in ("CLAUDE.md", "spec") else grounder.locate
-    now = place(replace(then, doubt=""))
-    lost = "" if then.doubt else now.doubt
-    return None if earlier.dormant and lost else Claim(replace(now, doubt=then.doubt), earlier, lost)
+def _new_and_rechecked(
+    claims: Sequence[Claim], rulings: Sequence[RuledFinding]
+) -> tuple[list[RuledFinding], dict[str, RuledFinding]]:
+    new, rechecks = [], {}
+    for claim, ruled in zip(claims, rulings, strict=True):
+        if not claim.earlier:
+            new.append(ruled)
+        elif ruled.disposition != "unverified":
+            rechecks[claim.earlier.id] = ruled
+    return new, rechecks
 
 
-def _unverified(failures: Mapping[str, str]) -> dict[str, str]:
-    return {path: f"A finding could not be verified. {cause}" for path, cause in failures.items()}
-
-
-def _notes(outages: Sequence[str], fallbacks: Sequence[str]) -> list[str]:
-    notes = [f"Fell back: {fallback.rstrip('.')}." for fallback in fallbacks]
-    return [*notes, f"This is a single-model review. {outages[0]}"] if outages else notes
+def _caveats(outages: Sequence[str], fallbacks: Sequence[str]) -> list[str]:
+    caveats = [f"Fell back: {fallback.rstrip('.')}." for fallback in fallbacks]
+    if outages:
+        caveats.append(f"This is a single-model review. {outages[0]}")
+    return caveats

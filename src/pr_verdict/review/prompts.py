@@ -2,6 +2,7 @@
 
 import json
 import re
+import uuid
 from collections.abc import Iterable, Sequence
 from functools import cache
 
@@ -10,32 +11,43 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from pr_verdict.context.related import Excerpt
 from pr_verdict.models.protocol import Prompt
 from pr_verdict.repo.diff import FileChange, Hunk
-from pr_verdict.review.dossier import Dossier
+from pr_verdict.review.context import ReviewContext
 from pr_verdict.text import digest, line_spans
 
+TAG_LENGTH = 8
 
-def render(name: str, dossier: Dossier, files: Sequence[FileChange], **more: object) -> Prompt:
+
+def render(name: str, context: ReviewContext, files: Sequence[FileChange], **more: object) -> Prompt:
     """`name`'s instructions as the system text, and the material of `files` as the user's."""
-    change, briefing = dossier.survey.change, dossier.briefing
+    change_set, request = context.change_set, context.request
     paths = {file.path for file in files}
-    threads = [earlier.thread for earlier in briefing.earlier]
-    values = {
-        # No author can write this into their text, since it depends on that text.
-        "tag": digest(change.head, change.title, change.description, threads, briefing.conversation)[:8],
-        "today": dossier.today,
-        "change": change,
-        "files": files,
-        "instructions": dossier.settings.instructions,
-        "history": dossier.history,
-        "origins": [origin for origin in dossier.history.origins if origin.path in paths],
-        "remarks": [remark for remark in briefing.remarks if remark.path in paths],
-        "conversation": briefing.conversation,
-        "rest_of_plans": dossier.rest_of_plans,
+    prompt = tagged_prompt(
+        name,
+        change=change_set.change,
+        files=files,
+        instructions=change_set.policy.instructions,
+        history=context.history,
+        origins=[origin for origin in context.history.origins if origin.path in paths],
+        remarks=[remark for remark in request.remarks if remark.path in paths],
+        conversation=request.conversation,
+        rest_of_plans=context.rest_of_plans,
         **more,
-    }
-    system, user = (fill(f"{name}{part}", **values) for part in (".system", ""))
+    )
+    # The date is added last, so that the same material has the same tags on any day.
+    user = change_set.redact(fill("parts/today", today=context.today) + prompt.user)
     # A path that is not UTF-8 holds surrogates, which JSON on the wire cannot carry.
-    return Prompt(system, dossier.settings.redact(user).encode(errors="backslashreplace").decode())
+    return Prompt(prompt.system, user.encode(errors="backslashreplace").decode())
+
+
+def tagged_prompt(name: str, **values: object) -> Prompt:
+    """Fills a pair of templates. The tags that fence the material end in a code that it does not hold."""
+    placeholder = uuid.uuid4().hex
+    user = fill(name, tag=placeholder, **values)
+    material = user.replace(placeholder, "")
+    tag = digest(material)[:TAG_LENGTH]
+    while tag in material:
+        tag = digest(material, tag)[:TAG_LENGTH]
+    return Prompt(fill(f"{name}.system", **values), user.replace(placeholder, tag))
 
 
 def fill(name: str, **values: object) -> str:

@@ -1,98 +1,139 @@
-"""Turns one or two scorers' rulings into final scores. It adds no finding and hides none."""
+"""Turns one or two verifiers' votes into final scores. It adds no finding and hides none."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 
-from pr_verdict.findings import EXCUSABLE_SPEC_TYPES, Finding, Opinion, Priority
-from pr_verdict.models.protocol import Answer
+from pr_verdict.findings import EXCUSABLE_SPEC_TYPES, Opinion, Priority, RuledFinding
+from pr_verdict.review.claims import Claim, all_who_raised
+from pr_verdict.review.decide import is_kept
 from pr_verdict.review.replies import Ruling
+from pr_verdict.review.request import Standing
 from pr_verdict.review.weights import weights
-from pr_verdict.text import squeeze
 
 REJECTED_CEILING = 49  # the rubric's highest score for a claim that is not confirmed
 ONE_STEP_UP: dict[Priority, Priority] = {"P0": "P0", "P1": "P0", "P2": "P1", "P3": "P2"}
 
 
-def merge_repeats(candidates: Sequence[Finding]) -> list[Finding]:
-    """Joins candidates that say the same of the same lines. Rewordings are left to the verifier."""
-    repeats: dict[object, list[Finding]] = {}
-    for candidate in sorted(candidates, key=lambda finding: finding.rank):
-        repeats.setdefault((candidate.place, squeeze(candidate.description).casefold()), []).append(candidate)
-    position = {id(candidate): index for index, candidate in enumerate(candidates)}
-    in_order = sorted(repeats.values(), key=lambda same: min(position[id(each)] for each in same))
-    return [_joined(max(same, key=lambda f: (not f.doubt, f.severity)), same) for same in in_order]
+@dataclass(frozen=True)
+class Vote:
+    """One verifier's ruling on one claim."""
+
+    model: str
+    ruling: Ruling
+    repeats: int | None  # the index of the claim that it is a duplicate of
+    paths_shown: tuple[str, ...]
 
 
-def reconcile(
-    findings: Sequence[Finding], answers: Sequence[Answer[Ruling]], threshold: int
-) -> list[Finding]:
-    scored = [
-        _scored(finding, [_opinion(finding, number, answer) for answer in answers], threshold)
-        for number, finding in enumerate(findings, 1)
-    ]
-    for members in _clusters(len(findings), answers):
-        lead = max(members, key=lambda index: _standing(scored[index], threshold))
-        if not scored[lead].id:
-            scored[lead] = _joined(scored[lead], [scored[index] for index in members])
-        for index in members:
-            if index != lead and not scored[index].id:
-                same = f"The same as {scored[lead].id or repr(scored[lead].title)}."
-                scored[index] = replace(scored[index], disposition="duplicate", explanation=same)
-    return scored
+Votes = Mapping[int, Vote]  # by the claim's index
 
 
-def raise_on_agreement(finding: Finding) -> Finding:
-    return replace(finding, priority=ONE_STEP_UP[finding.priority]) if len(finding.raised_by) > 1 else finding
+def reconcile(claims: Sequence[Claim], polls: Sequence[Votes], threshold: int) -> list[RuledFinding]:
+    ruled = [_ruled(claim, index, polls, threshold) for index, claim in enumerate(claims)]
+    for members in _same_defects(claims, ruled, polls):
+        _join(claims, ruled, members, threshold)
+    return ruled
 
 
-def _standing(finding: Finding, threshold: int) -> tuple[bool, bool, bool, int]:
-    """Of several that are the same, one that blocks speaks for the rest; an earlier one keeps its thread."""
-    holds = finding.is_kept(threshold) or bool(finding.id and finding.disposition == "confirmed")
-    return holds, not finding.doubt, bool(finding.id), finding.severity
+def raise_on_agreement(ruled: RuledFinding) -> RuledFinding:
+    if len(ruled.raised_by) < 2:
+        return ruled
+    return replace(ruled, finding=replace(ruled.finding, priority=ONE_STEP_UP[ruled.finding.priority]))
 
 
-def _joined(lead: Finding, same: Sequence[Finding]) -> Finding:
-    return replace(lead, raised_by=tuple(dict.fromkeys(name for each in same for name in each.raised_by)))
-
-
-def _opinion(finding: Finding, number: int, answer: Answer[Ruling]) -> Opinion:
-    """A scorer's view of a claim. Of a duplicate, that is its view of the claim repeated."""
-    rulings = {ruling.claim: ruling for ruling in answer.items}
-    own = rulings[number]
-    ruling = rulings[own.duplicate_of] if own.disposition == "duplicate" else own
-    if ruling.disposition == "confirmed":
-        return Opinion(answer.model, "confirmed", max(own.severity, ruling.severity), ruling.explanation)
-    if ruling.disposition == "intentional" and finding.type and finding.type not in EXCUSABLE_SPEC_TYPES:
-        inexcusable = f"{ruling.explanation} A stated reason does not excuse {finding.type}."
-        return Opinion(answer.model, "confirmed", max(finding.severity, ruling.severity), inexcusable)
-    return Opinion(
-        answer.model, ruling.disposition, min(ruling.severity, REJECTED_CEILING), ruling.explanation
-    )
-
-
-def _scored(finding: Finding, opinions: list[Opinion], threshold: int) -> Finding:
+def _ruled(claim: Claim, index: int, polls: Sequence[Votes], threshold: int) -> RuledFinding:
+    finding = claim.finding
+    polls = [votes for votes in polls if index in votes]
+    if not polls:
+        return RuledFinding(finding, "unverified", "Verification failed.", claim.raised_by)
+    opinions = [_opinion(claim, votes[index], votes) for votes in polls]
     shares = weights([opinion.model for opinion in opinions], finding.domain, finding.reason == "plan")
     weighed = list(zip(shares, opinions, strict=True))
-    severity = int(sum(share * opinion.severity for share, opinion in weighed) + 0.5 + 1e-9)
+    mean = sum(share * opinion.severity for share, opinion in weighed)
+    severity = int(mean + 0.5 + 1e-9)
+
     # Where two disagree, the mean decides whose reading stands.
     holds = severity >= threshold
     _, lead = max(weighed, key=lambda pair: ((pair[1].disposition == "confirmed") == holds, pair[0]))
-    return replace(
-        finding,
-        severity=severity,
+    return RuledFinding(
+        finding=replace(finding, severity=severity),
         disposition=lead.disposition,
         explanation=lead.explanation,
+        raised_by=claim.raised_by,
         opinions=tuple(opinions),
+        paths_shown=polls[0][index].paths_shown,
     )
 
 
-def _clusters(count: int, answers: Sequence[Answer[Ruling]]) -> list[list[int]]:
-    """The indexes of claims that any scorer called one and the same."""
-    cluster = {index: {index} for index in range(count)}
-    for ruling in (ruling for answer in answers for ruling in answer.items):
-        if ruling.disposition == "duplicate":
-            joined = cluster[ruling.claim - 1] | cluster[ruling.duplicate_of - 1]
-            cluster |= dict.fromkeys(joined, joined)
-    return [
-        sorted(members) for index, members in cluster.items() if len(members) > 1 and index == min(members)
-    ]
+def _opinion(claim: Claim, vote: Vote, votes: Votes) -> Opinion:
+    """A verifier's view of a claim. Of a duplicate, that is its view of the claim repeated."""
+    own = vote.ruling
+    repeated = None if vote.repeats is None else votes.get(vote.repeats)
+    ruling = repeated.ruling if repeated else own
+    if ruling.disposition == "confirmed":
+        return Opinion(vote.model, "confirmed", max(own.severity, ruling.severity), ruling.explanation)
+    kind = claim.finding.type
+    if ruling.disposition == "intentional" and kind and kind not in EXCUSABLE_SPEC_TYPES:
+        explanation = f"{ruling.explanation} A stated reason does not excuse {kind}."
+        return Opinion(vote.model, "confirmed", max(claim.finding.severity, ruling.severity), explanation)
+    return Opinion(vote.model, ruling.disposition, min(ruling.severity, REJECTED_CEILING), ruling.explanation)
+
+
+def _same_defects(
+    claims: Sequence[Claim], ruled: Sequence[RuledFinding], polls: Sequence[Votes]
+) -> list[list[int]]:
+    """The indexes of claims that a verifier called one defect, or that say the same of the same lines."""
+    pairs = []
+    for votes in polls:
+        pairs += [(index, vote.repeats) for index, vote in votes.items() if vote.repeats is not None]
+    first_to_say: dict[object, int] = {}
+    for index, claim in enumerate(claims):
+        if claim.earlier and claim.earlier.lost:
+            continue  # its words were about other code
+        first = first_to_say.setdefault(claim.finding.wording, index)
+        if first != index and ruled[index].disposition == "confirmed":
+            pairs.append((index, first))
+
+    groups = {index: {index} for index in range(len(claims))}
+    for one, other in pairs:
+        joined = groups[one] | groups[other]
+        groups |= dict.fromkeys(joined, joined)
+    return [sorted(group) for index, group in groups.items() if len(group) > 1 and index == min(group)]
+
+
+def _join(claims: Sequence[Claim], ruled: list[RuledFinding], members: Sequence[int], threshold: int) -> None:
+    """Lets one claim speak for all that are the same defect, with the best score that any of them got."""
+    best = ruled[max(members, key=lambda index: _strength(ruled[index], threshold))]
+    lead = max(members, key=lambda index: (_claim_to_lead(claims[index], best), ruled[index] is best))
+    earlier = claims[lead].earlier
+    if not earlier:
+        ruled[lead] = replace(best, raised_by=all_who_raised([claims[index] for index in members]))
+    elif best.disposition == "confirmed":
+        finding = replace(claims[lead].finding, severity=best.finding.severity)
+        if earlier.lost and not best.finding.ungrounded_reason:
+            finding = replace(finding, place=best.finding.place, quote=best.finding.quote)
+        ruled[lead] = replace(best, finding=finding, raised_by=())
+
+    same_as = f"The same as {earlier.id if earlier else repr(best.finding.title)}."
+    for index in members:
+        if index == lead:
+            continue
+        if not claims[index].earlier:
+            ruled[index] = replace(ruled[index], disposition="duplicate", explanation=same_as)
+        elif earlier and earlier.standing is Standing.OPEN:
+            ruled[index] = replace(ruled[index], duplicate_of=earlier.id)
+
+
+def _strength(ruled: RuledFinding, threshold: int) -> tuple[bool, bool, bool, int]:
+    is_grounded = not ruled.finding.ungrounded_reason
+    return is_kept(ruled, threshold), ruled.disposition == "confirmed", is_grounded, ruled.finding.severity
+
+
+def _claim_to_lead(claim: Claim, best: RuledFinding) -> int:
+    """An earlier finding keeps its thread, unless it could not block where the new one can."""
+    if not claim.earlier:
+        return 1
+    if claim.is_set_aside:
+        return 3
+    if claim.finding.ungrounded_reason and not best.finding.ungrounded_reason:
+        return 0
+    return 4 if claim.earlier.standing is Standing.OPEN else 2

@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model, model_validator
+from pydantic.json_schema import SkipJsonSchema
 
-from pr_verdict.findings import Disposition, Finding, Place, Priority, Reason
+from pr_verdict.findings import Disposition, Place, Priority, Reason
 from pr_verdict.text import shorten, squeeze
 
 LOCATION = re.compile(
     r"(.+?)(?:(?::\s*|#)L?(\d{1,9})(?::\d+)?(?:\s*[-–]\s*L?(\d{1,9}))?(?:[:, (].*)?)?", re.S
 )
 TITLE_LENGTH = 120
+OUT_OF_TEN = 10  # a pressing defect that is scored no higher was probably scored on the wrong scale
 
 
 def _any_case(choices: object) -> BeforeValidator:
@@ -34,6 +37,8 @@ class _Reply(BaseModel):
 
 
 class Candidate(_Reply):
+    """A defect in a model's own words. Nothing in it has been checked."""
+
     # A model writes the keys in this order, so that it has argued the case before it scores it.
     description: str = Field(min_length=1)
     location: str
@@ -45,25 +50,23 @@ class Candidate(_Reply):
     title: str = ""
     priority: Annotated[Priority, _any_case(Priority)] = "P2"
     severity: int = Field(ge=0, le=100)
+    # Labels that only some reviews ask for; `candidate_type` puts those in the schema.
+    domain: SkipJsonSchema[str] = ""
+    type: SkipJsonSchema[str] = ""
+    check: SkipJsonSchema[str] = ""
 
-    def to_finding(self, raised_by: str) -> Finding:
+    @property
+    def heading(self) -> str:
         first_sentence = re.split(r"(?<=[.!?])\s", self.description.strip(), maxsplit=1)[0]
-        return Finding(
-            title=shorten(squeeze(self.title or first_sentence), TITLE_LENGTH),
-            description=self.description.strip(),
-            place=parse_location(self.location),
-            severity=self.severity,
-            reason=self.reason,
-            priority=self.priority,
-            quote=self.quote,
-            evidence=self.evidence.strip(),
-            look_up=tuple(self.look_up),
-            suggestion="" if self.reason == "plan" else self.suggestion,  # a plan is never rewritten
-            domain=getattr(self, "domain", "").lower(),
-            type=getattr(self, "type", "").upper() if self.reason == "spec" else "",
-            check=getattr(self, "check", "").lower(),
-            raised_by=(raised_by,),
-        )
+        return shorten(squeeze(self.title or first_sentence), TITLE_LENGTH)
+
+
+@dataclass(frozen=True)
+class Proposal:
+    """A candidate, and the model or tool that raised it."""
+
+    candidate: Candidate
+    raised_by: str
 
 
 class Ruling(_Reply):

@@ -3,8 +3,9 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 
-from pr_verdict.findings import PLAN_CHECKS, Finding
+from pr_verdict.findings import RuledFinding
 from pr_verdict.models.usage import Usage
+from pr_verdict.review.decide import is_kept
 
 
 @dataclass(frozen=True)
@@ -13,30 +14,23 @@ class Review:
     head: str
     threshold: int
     usage: Usage
-    candidates: Sequence[Finding] = ()  # every new one, whatever became of it
-    rechecked: Sequence[Finding] = ()  # earlier findings, where they now stand and as now judged
-    vanished: frozenset[str] = frozenset()  # ids of earlier findings whose quote or rule is gone
+    candidates: Sequence[RuledFinding] = ()  # every new one, whatever became of it
+    rechecks: Mapping[str, RuledFinding] = field(default_factory=dict)  # of earlier findings, by id
     read: Sequence[str] = ()
     unchanged: int = 0  # files not read again, since an earlier review read the same change to them
     skipped: Mapping[str, str] = field(default_factory=dict)  # path: why it need not be read
     unread: Mapping[str, str] = field(default_factory=dict)  # path: why it was not fully reviewed
     withheld: Sequence[str] = ()  # reasons to leave approval to a person
-    notes: Sequence[str] = ()
+    caveats: Sequence[str] = ()  # what a reader should know of how it went
     plans: Sequence[str] = ()  # paths reviewed as plans
 
     @property
-    def findings(self) -> list[Finding]:
+    def kept(self) -> list[RuledFinding]:
         """The new findings at or above the threshold, the most pressing first."""
-        return sorted((f for f in self.candidates if f.is_kept(self.threshold)), key=lambda f: f.rank)
+        kept = [ruled for ruled in self.candidates if is_kept(ruled, self.threshold)]
+        return sorted(kept, key=lambda ruled: ruled.finding.rank)
 
     @property
-    def dropped(self) -> list[Finding]:
-        return sorted(
-            (f for f in self.candidates if not f.is_kept(self.threshold)), key=lambda f: -f.severity
-        )
-
-
-def plan_checks(findings: Sequence[Finding]) -> dict[str, bool]:
-    """Pass or fail for each check: it fails when a blocker falls under it."""
-    failed = {finding.check for finding in findings if finding.reason == "plan"}
-    return {check: check not in failed for check in PLAN_CHECKS}
+    def dropped(self) -> list[RuledFinding]:
+        dropped = [ruled for ruled in self.candidates if not is_kept(ruled, self.threshold)]
+        return sorted(dropped, key=lambda ruled: -ruled.finding.severity)

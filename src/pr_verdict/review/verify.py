@@ -1,184 +1,156 @@
 """Puts claims to a fresh call, with the code that settles them and without the finder's scores."""
 
+from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
-from itertools import zip_longest
 
-from pr_verdict.context.related import Excerpt
 from pr_verdict.errors import ModelError, TooLargeError
-from pr_verdict.findings import Finding
-from pr_verdict.models.protocol import Answer, Model, Prompt
-from pr_verdict.repo.diff import FileChange, Hunk
-from pr_verdict.review.dossier import Dossier, Earlier, Reply, names_in
-from pr_verdict.review.groups import into_parts, size_of
-from pr_verdict.review.panel import PARALLEL_CALLS
+from pr_verdict.findings import RuledFinding
+from pr_verdict.models.protocol import Model, Prompt
+from pr_verdict.review.claims import Claim
+from pr_verdict.review.context import ReviewContext
+from pr_verdict.review.evidence import Evidence, evidence_for
 from pr_verdict.review.prompts import render
-from pr_verdict.review.reconcile import reconcile
-from pr_verdict.review.replies import Ruling
+from pr_verdict.review.reconcile import Vote, reconcile
+from pr_verdict.review.replies import OUT_OF_TEN, Ruling
+from pr_verdict.review.reviewers import PARALLEL_CALLS
 
 CLAIMS_PER_CALL = 25  # more would thin the attention that each gets
-# Characters in one call.
-DIFF_BUDGET = 40_000
-DIFF_PART = 2_000
-SEEN_CODE_BUDGET = 32_000
-LOOK_UP_PER_CANDIDATE = 8_000
-LOOK_UP_PER_RECHECK = 2_500
-LOOK_UP_BUDGET = 32_000
-MOST_SHRINKS = 3  # each quarters the budgets, for a model with a small window
-
-
-@dataclass(frozen=True)
-class Claim:
-    finding: Finding
-    earlier: Earlier | None = None
-    lost: str = ""  # what git bore out then, and no longer does
-
-    @property
-    def thread(self) -> Sequence[Reply]:
-        return self.earlier.thread if self.earlier else ()
-
-    @property
-    def settled(self) -> bool:
-        return bool(self.earlier and self.earlier.settled)
+SHRINK_STEP = 4  # divides the budgets each time that a prompt is too large
+MOST_SHRINK = SHRINK_STEP**3
 
 
 @dataclass
 class Verified:
-    findings: list[Finding] = field(default_factory=list)
+    ruled: list[RuledFinding] = field(default_factory=list)  # one for each claim, in their order
     failures: dict[str, str] = field(default_factory=dict)  # path: cause
-    outages: list[str] = field(default_factory=list)
+    outages: list[str] = field(default_factory=list)  # of one verifier, where the other stood in
 
 
-def verify(dossier: Dossier, claims: Sequence[Claim], scorers: Sequence[Model]) -> Verified:
-    # In path order, so that a repeat meets the claim that it repeats.
-    ordered = sorted(claims, key=lambda claim: claim.finding.place.path)
-    batches = [claims] if len(claims) <= CLAIMS_PER_CALL else _batched(ordered, CLAIMS_PER_CALL)
-    with ThreadPoolExecutor(PARALLEL_CALLS // len(scorers)) as pool:
-        results = pool.map(partial(_verify, dossier, scorers, 0), batches)
+def verify(context: ReviewContext, claims: Sequence[Claim], verifiers: Sequence[Model]) -> Verified:
+    polls = [_Poll(context, claims, verifier) for verifier in verifiers]
+    with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
+        calls = [pool.submit(poll.ask, batch) for batch in _batches(claims) for poll in polls]
     # Read outside the block, which would otherwise meet Ctrl-C by waiting for the model again.
-    return _joined(list(results))
+    for call in calls:
+        call.result()
+
+    threshold = context.change_set.policy.threshold
+    verified = Verified(reconcile(claims, [poll.votes for poll in polls], threshold))
+    for index, claim in enumerate(claims):
+        errors = [poll.errors[index] for poll in polls if index in poll.errors]
+        if errors and len(errors) == len(polls):
+            verified.failures.setdefault(claim.finding.place.path, errors[0])
+        else:
+            verified.outages += errors
+    return verified
 
 
-def _verify(dossier: Dossier, scorers: Sequence[Model], shrinks: int, claims: Sequence[Claim]) -> Verified:
-    ask = partial(_ask, _prompt(dossier, claims, 4**shrinks), claims)
-    with ThreadPoolExecutor(len(scorers)) as pool:
-        results = list(pool.map(ask, scorers))
-    answers = [result for result in results if isinstance(result, Answer)]
-    errors = [result for result in results if isinstance(result, ModelError)]
-    if answers:
-        findings = reconcile([claim.finding for claim in claims], answers, dossier.settings.threshold)
-        return Verified(findings, outages=[str(error) for error in errors])
-    if shrinks < MOST_SHRINKS and any(isinstance(error, TooLargeError) for error in errors):
-        halves = _batched(claims, (len(claims) + 1) // 2)
-        return _joined([_verify(dossier, scorers, shrinks + 1, half) for half in halves])
-    findings = [
-        replace(c.finding, disposition="unverified", explanation="Verification failed.") for c in claims
-    ]
-    return Verified(findings, {finding.place.path: str(errors[0]) for finding in findings})
+class _Poll:
+    """Collects one verifier's votes. Claims are known by their index."""
 
+    def __init__(self, context: ReviewContext, claims: Sequence[Claim], verifier: Model) -> None:
+        self._context = context
+        self._claims = claims
+        self._verifier = verifier
+        self.votes: dict[int, Vote] = {}
+        self.errors: dict[int, str] = {}
 
-def _ask(prompt: Prompt, claims: Sequence[Claim], scorer: Model) -> Answer[Ruling] | ModelError:
-    try:
-        return scorer.ask(prompt, Ruling, partial(_check, claims))
-    except ModelError as error:
-        return error
+    def ask(self, indexes: Sequence[int], shrink: int = 1) -> None:
+        """Asks until each claim has a vote or an error. A claim that a reply skips is asked again."""
+        while needed := [index for index in indexes if self._is_waiting(index)]:
+            try:
+                self._ask_once(indexes, shrink)
+            except ModelError as error:
+                if isinstance(error, TooLargeError) and shrink < MOST_SHRINK:
+                    for half in _split(indexes, (len(indexes) + 1) // 2):
+                        self.ask(half, shrink * SHRINK_STEP)
+                else:
+                    self.errors |= dict.fromkeys(needed, str(error))
+                return
+            indexes = [index for index in needed if self._is_waiting(index)]
+
+    def _is_waiting(self, index: int) -> bool:
+        return self._claims[index].needs_ruling and index not in self.votes
+
+    def _ask_once(self, indexes: Sequence[int], shrink: int) -> None:
+        claims = [self._claims[index] for index in indexes]
+        evidence = evidence_for(self._context, claims, shrink)
+        answer = self._verifier.ask(_prompt(self._context, claims, evidence), Ruling, partial(_check, claims))
+        for number, ruling in _usable(claims, answer.items).items():
+            repeats = indexes[ruling.duplicate_of - 1] if ruling.disposition == "duplicate" else None
+            self.votes[indexes[number - 1]] = Vote(answer.model, ruling, repeats, evidence.paths)
 
 
 def _check(claims: Sequence[Claim], rulings: list[Ruling]) -> None:
-    if sorted(ruling.claim for ruling in rulings) != list(range(1, len(claims) + 1)):
-        raise ValueError(f"it did not rule once on each of the {len(claims)} claims")
-    survivors = {
-        ruling.claim
-        for ruling in rulings
-        if ruling.disposition == "confirmed"
-        or (claims[ruling.claim - 1].settled and ruling.disposition != "duplicate")
-    }
+    """Rejects a reply that is on another scale, or that settles nothing."""
+    is_all_low = all(ruling.severity <= OUT_OF_TEN for ruling in rulings)
+    if is_all_low and any(_is_out_of_ten(claims, ruling) for ruling in rulings):
+        raise ValueError(f"it confirmed a P0 or P1 at {OUT_OF_TEN} or less, as if out of ten")
+    if not any(claims[number - 1].needs_ruling for number in _usable(claims, rulings)):
+        raise ValueError(f"it gave no usable ruling on any of the {len(claims)} claims")
+
+
+def _usable(claims: Sequence[Claim], rulings: Sequence[Ruling]) -> dict[int, Ruling]:
+    """By claim number, the rulings that can be acted on without losing a claim."""
+    times = Counter(ruling.claim for ruling in rulings)
+    single = {}
     for ruling in rulings:
-        if ruling.disposition == "duplicate" and ruling.duplicate_of not in survivors:
-            raise ValueError(f"claim {ruling.claim} is a duplicate of no claim that survives")
+        is_known = 1 <= ruling.claim <= len(claims)
+        if is_known and times[ruling.claim] == 1 and not _is_out_of_ten(claims, ruling):
+            single[ruling.claim] = ruling
+
+    def can_be_repeated(number: int) -> bool:
+        if not 1 <= number <= len(claims):
+            return False
+        disposition = single[number].disposition if number in single else ""
+        return disposition == "confirmed" or (claims[number - 1].is_closed and disposition != "duplicate")
+
+    return {
+        number: ruling
+        for number, ruling in single.items()
+        if ruling.disposition != "duplicate" or can_be_repeated(ruling.duplicate_of)
+    }
 
 
-def _prompt(dossier: Dossier, claims: Sequence[Claim], divisor: int) -> Prompt:
-    findings = [claim.finding for claim in claims if not claim.settled]
-    paths, reasons = {f.place.path for f in findings}, {f.reason for f in findings}
-    files = _diff(dossier, findings, DIFF_BUDGET // divisor)
-    names = [name for f in findings for name in (*f.look_up, *names_in(f.description))]
-    names += [name for claim in claims for reply in claim.thread for name in names_in(reply.text)]
-    around = [(f.place.path, f.place.start, f.place.end) for f in findings if f.place.start]
-    budget = sum(LOOK_UP_PER_RECHECK if c.earlier and not c.thread else LOOK_UP_PER_CANDIDATE for c in claims)
-    code = dossier.search.look_up(
-        list(dict.fromkeys(names)), around, files, min(budget, LOOK_UP_BUDGET) // divisor
-    )
-    has_new = any(not claim.earlier for claim in claims)
-    code += _seen_code(dossier, paths, SEEN_CODE_BUDGET // divisor if has_new else 0)
-    governed = paths | {excerpt.path for excerpt in code if "plan" in reasons}
+def _is_out_of_ten(claims: Sequence[Claim], ruling: Ruling) -> bool:
+    if not 1 <= ruling.claim <= len(claims) or ruling.disposition != "confirmed":
+        return False
+    claim = claims[ruling.claim - 1]
+    is_score_needed = claim.earlier is None or claim.earlier.is_score_needed
+    return is_score_needed and claim.finding.is_pressing and ruling.severity <= OUT_OF_TEN
+
+
+def _prompt(context: ReviewContext, claims: Sequence[Claim], evidence: Evidence) -> Prompt:
+    change_set = context.change_set
+    findings = [claim.finding for claim in claims if not claim.is_set_aside]
+    reasons = {finding.reason for finding in findings}
+    governed = {finding.place.path for finding in findings}
+    if "plan" in reasons:  # a plan is also held to the rules of the code that it names
+        governed |= {excerpt.path for excerpt in evidence.code}
     return render(
         "verify",
-        dossier,
-        files,
+        context,
+        evidence.files,
         claims=claims,
         reasons=reasons,
-        has_new=has_new,
-        code=code,
-        guidelines=dossier.survey.guidelines.governing(governed) if reasons & {"CLAUDE.md", "plan"} else [],
-        specs=dossier.survey.specs if reasons & {"spec", "plan"} else [],
+        has_new=any(not claim.earlier for claim in claims),
+        code=evidence.code,
+        edits=evidence.edits,
+        guidelines=change_set.guidelines.governing(governed) if reasons & {"CLAUDE.md", "plan"} else [],
+        specs=change_set.specs if reasons & {"spec", "plan"} else [],
     )
 
 
-def _diff(dossier: Dossier, findings: Sequence[Finding], budget: int) -> list[FileChange]:
-    """The part of the diff nearest to each claim, then as much of what this run read as fits."""
-    read = [file for reading in dossier.readings for file in reading.files]
-    unchanged = {f.place.path for f in findings} - {file.path for file in read}
-    files = [*(file for file in dossier.survey.files if file.path in unchanged), *read]
-    parts = [part for file in files for part in into_parts(file, min(DIFF_PART, budget))]
-    by_path: dict[str, list[int]] = {}
-    for index, part in enumerate(parts):
-        by_path.setdefault(part.path, []).append(index)
-    nearest = [sorted(by_path.get(f.place.path, []), key=partial(_distance, f, parts)) for f in findings]
-    chosen = {indexes[0] for indexes in nearest if indexes}
-    budget -= size_of([parts[index] for index in chosen])
-    beside = [index for row in zip_longest(*nearest) for index in row if index is not None]
-    for index in (*beside, *range(len(parts))):
-        if (
-            index not in chosen
-            and parts[index].path not in unchanged
-            and (size := size_of([parts[index]])) <= budget
-        ):
-            chosen.add(index)
-            budget -= size
-    hunks: dict[str, list[Hunk]] = {}
-    for index in sorted(chosen):
-        hunks.setdefault(parts[index].path, []).extend(parts[index].hunks)
-    return [replace(parts[by_path[path][0]], hunks=tuple(kept)) for path, kept in hunks.items()]
+def _batches(claims: Sequence[Claim]) -> list[Sequence[int]]:
+    indexes = list(range(len(claims)))
+    if len(claims) > CLAIMS_PER_CALL:
+        # In order of place, so that a repeat meets the claim that it repeats.
+        indexes.sort(key=lambda index: (claims[index].finding.place.path, claims[index].finding.place.start))
+    return _split(indexes, CLAIMS_PER_CALL)
 
 
-def _distance(finding: Finding, parts: Sequence[FileChange], index: int) -> int:
-    lines = parts[index].lines
-    numbers = (line.old if finding.place.removed else line.new for line in lines)
-    return min((abs(number - finding.place.start) for number in numbers if number), default=1 << 30)
-
-
-def _seen_code(dossier: Dossier, paths: set[str], budget: int) -> list[Excerpt]:
-    """The related code that the finder argued from, the claimed files' first."""
-    seen = [excerpt for r in dossier.readings if any(f.path in paths for f in r.files) for excerpt in r.code]
-    kept = []
-    for excerpt in sorted(seen, key=lambda excerpt: excerpt.path not in paths):
-        budget -= sum(map(len, excerpt.lines))
-        if budget < 0:
-            break
-        kept.append(excerpt)
-    return kept
-
-
-def _batched(claims: Sequence[Claim], size: int) -> list[Sequence[Claim]]:
-    return [claims[start : start + size] for start in range(0, len(claims), size)]
-
-
-def _joined(results: list[Verified]) -> Verified:
-    return Verified(
-        [finding for result in results for finding in result.findings],
-        {path: cause for result in results for path, cause in result.failures.items()},
-        [outage for result in results for outage in result.outages],
-    )
+def _split(indexes: Sequence[int], size: int) -> list[Sequence[int]]:
+    return [indexes[start : start + size] for start in range(0, len(indexes), size)]

@@ -63,7 +63,7 @@ def read_clues(files: Sequence[FileChange], sources: Mapping[str, Source], top_i
         edits = clues.edits.setdefault(file.path, [])
         edits += [edit for hunk in file.hunks for edit in _edits(hunk)]
         context = [line.text for line in file.lines if line.kind == " "]
-        for name, weight in _names(context).items():
+        for name, weight in weighted_names(context).items():
             clues.note(name, file.path, weight * NEARBY)
         for edit in edits:
             _note_edit(clues, file.path, edit)
@@ -92,7 +92,8 @@ def _edits(hunk: Hunk) -> Iterator[Edit]:
         position += len(lines) if unchanged else len(added)
 
 
-def _names(lines: Sequence[str]) -> dict[str, float]:
+def weighted_names(lines: Sequence[str]) -> dict[str, float]:
+    """Each word on the lines, with 1 for one that looks like a name shared between files."""
     comments: list[str] = []
     code: list[str] = []
     for line in lines:
@@ -106,7 +107,7 @@ def _names(lines: Sequence[str]) -> dict[str, float]:
 
 
 def _note_edit(clues: Clues, path: str, edit: Edit) -> None:
-    removed, added = _names(edit.removed), _names(edit.added)
+    removed, added = weighted_names(edit.removed), weighted_names(edit.added)
     for name, weight in (removed | added).items():
         part = REMOVED if name not in added else ADDED if name not in removed else KEPT
         clues.note(name, path, weight * part)
@@ -121,5 +122,5 @@ def _note_definitions(clues: Clues, source: Source, edits: Sequence[Edit]) -> No
             clues.note(scope.name, source.path, CHANGED_DEFINITION if scope.is_function else ENCLOSING_TYPE)
             clues.searchable.add(scope.name)
         if scope.is_function and scope.end - scope.line < LONG_FUNCTION:
-            for name, weight in _names(source.lines[scope.line - 1 : scope.end]).items():
+            for name, weight in weighted_names(source.lines[scope.line - 1 : scope.end]).items():
                 clues.note(name, source.path, weight * SAME_FUNCTION)

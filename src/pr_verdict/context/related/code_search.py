@@ -2,7 +2,7 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from pr_verdict.context.related.clues import Clues, read_clues, shown_lines
 from pr_verdict.context.related.likeness import LineIndex
@@ -40,6 +40,10 @@ class CodeSearch:
 
     def __init__(self, repo: Repository, head: str, may_send: Callable[[str], bool]) -> None:
         self._sources = Sources(repo, head, may_send)
+
+    def sources(self, paths: Iterable[str]) -> dict[str, Source]:
+        """Those of the files that may be sent."""
+        return self._sources.read(paths)
 
     def related(self, groups: Sequence[Sequence[FileChange]], budget: int) -> list[list[Excerpt]]:
         """For each group, the best lines that its hunks do not show. The groups compete for one budget."""

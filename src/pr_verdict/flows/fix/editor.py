@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from pr_verdict.context.survey import Survey
+from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.errors import InputError
 from pr_verdict.findings import Finding
 from pr_verdict.flows.files import write_whole
@@ -21,14 +21,16 @@ class CannotApplyError(Exception):
 
 
 class Editor:
-    def __init__(self, root: Path, originals: Path, survey: Survey, findings: Sequence[Finding]) -> None:
+    def __init__(
+        self, root: Path, originals: Path, change_set: ChangeSet, findings: Sequence[Finding]
+    ) -> None:
         """`originals` is the folder that gets a copy of each file before its first edit."""
         self._root, self._originals = root, originals
-        paths = {file.path for file in survey.files if file.new} & {f.place.path for f in findings}
-        texts = survey.change.repo.read(survey.change.head, paths)
+        paths = {file.path for file in change_set.files if file.new} & {f.place.path for f in findings}
+        texts = change_set.change.repo.read(change_set.change.head, paths)
         self._reviewed = {path: split_lines(text) for path, text in texts.items()}
         self._expected = dict(self._reviewed)
-        self._applied: list[Finding] = []
+        self._applied: dict[str, Finding] = {}  # by id
         self._versions: dict[tuple[Path, int, int], int] = {}
 
     def obstacle(self, finding: Finding) -> str:
@@ -41,7 +43,7 @@ class Editor:
     def old_lines(self, finding: Finding) -> list[str]:
         return self._reviewed[finding.place.path][finding.place.start - 1 : finding.place.end]
 
-    def attempt(self, finding: Finding, run_tests: Callable[[], str]) -> str:
+    def attempt(self, finding_id: str, finding: Finding, run_tests: Callable[[], str]) -> str:
         """Keeps the fix only if `run_tests` returns no failure. Returns that failure."""
         before, after, span = self._draft(finding)
         name = finding.place.path
@@ -54,7 +56,7 @@ class Editor:
         except BaseException:  # also for an interrupt that lands while the fix is being taken back
             self._take_back(name, before, after, span)
             raise
-        self._applied.append(finding)
+        self._applied[finding_id] = finding
         self._expected[name] = after.bare_lines
         return ""
 
@@ -65,10 +67,12 @@ class Editor:
             raise CannotApplyError("Its file is not in the change.")
         if path.resolve() != path or not path.is_file() or not os.access(path, os.R_OK | os.W_OK):
             raise CannotApplyError("Its file is not a regular, writable file.")
-        if overlapped := [other.id for other in self._applied if other.place.overlaps(place)]:
+        if overlapped := [name for name, other in self._applied.items() if other.place.overlaps(place)]:
             raise CannotApplyError(f"The fix for {overlapped[0]} changed the same lines.")
-        above = [f for f in self._applied if f.place.path == place.path and f.place.end < place.start]
-        shift = sum(f.suggestion.count("\n") - (f.place.end - f.place.start) for f in above)
+        shift = 0
+        for other in self._applied.values():
+            if other.place.path == place.path and other.place.end < place.start:
+                shift += other.suggestion.count("\n") - (other.place.end - other.place.start)
         span = range(place.start - 1 + shift, place.end + shift)
         try:
             before = Text.of(path.read_bytes())

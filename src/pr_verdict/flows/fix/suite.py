@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from pr_verdict.settings import SECRET_VARIABLES, secrets_in
+from pr_verdict.settings.secrets import SECRET_VARIABLES, secrets_in
 
 TAIL_BYTES = 2_000  # test runners end with their summary
 GRACE_SECONDS = 2  # to clean up after SIGTERM

@@ -13,7 +13,7 @@ from pr_verdict.errors import InputError
 from pr_verdict.findings import Finding
 from pr_verdict.flows.files import write_whole
 from pr_verdict.flows.hook.transcript import Transcript, read_transcript
-from pr_verdict.flows.local import ready_panel
+from pr_verdict.flows.local import ready_reviewers
 from pr_verdict.flows.plan.files import Plan, read_plan
 from pr_verdict.flows.plan.review import find_code, review_plan
 from pr_verdict.report.report import Report
@@ -55,11 +55,12 @@ def answer_event(data: bytes, settings: Settings, deadline: Deadline, tallies: P
     event = _event(data)
     if (event.hook_event_name, event.tool_name) != ("PreToolUse", "ExitPlanMode"):
         return Answer()
-    panel, plan, transcript = ready_panel(settings, deadline), _plan(event), _transcript(event)
+    reviewers = ready_reviewers(settings, deadline)
+    plan, transcript = _plan(event), _transcript(event)
     code = find_code([event.cwd], deadline)
-    report = review_plan(plan, code, settings, panel, transcript.turns if transcript else ())
-    notes = [*report.notes, *report.review.notes, *([] if transcript else [NO_TRANSCRIPT])]
-    blockers = [finding for finding in report.findings if not finding.doubt]
+    report = review_plan(plan, code, settings, reviewers, transcript.turns if transcript else ())
+    notes = [*report.caveats, *report.review.caveats, *([] if transcript else [NO_TRANSCRIPT])]
+    blockers = report.blockers
     prompt = event.prompt_id or (transcript.last_prompt if transcript else "")
     if blockers and (attempt := _count_send_back(tallies / digest(event.session_id, prompt), notes)):
         news = f"Sent the plan back with {count(len(blockers), 'blocker')} ({attempt} of {MOST_SEND_BACKS})."
@@ -112,8 +113,11 @@ def _count_send_back(tally: Path, notes: list[str]) -> int:
 
 def _result(report: Report) -> list[str]:
     lines = [f"The plan was not fully reviewed. {cause}" for cause in list(report.review.unread.values())[:1]]
-    if report.findings:
-        lines += [f"The plan has {count(len(report.findings), 'open blocker')}:", _listed(report.findings)]
+    findings = [each.finding for each in report.open]
+    if report.blockers:
+        lines += [f"The plan has {count(len(report.blockers), 'open blocker')}:", _listed(findings)]
+    elif findings:
+        lines += ["Nothing blocks the plan, but these could not be checked against it:", _listed(findings)]
     return lines or ["The plan is ready for development."]
 
 
@@ -121,7 +125,7 @@ def _listed(findings: Sequence[Finding]) -> str:
     """Each gets an equal share of the room, so that all are named."""
     rows = (
         f"{number}. {finding.title}{f' (line {finding.place.start})' if finding.place.start else ''}"
-        f"{', unproven' if finding.doubt else ''}: {finding.description}"
+        f"{', unproven' if finding.ungrounded_reason else ''}: {finding.description}"
         for number, finding in enumerate(findings, 1)
     )
     return "\n".join(shorten(squeeze(row), LIST_LENGTH // len(findings) - 1) for row in rows)

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from pr_verdict.context.related.secrets import holds_private_key, is_secret_line
-from pr_verdict.review.dossier import Reply
-from pr_verdict.settings import MASK
+from pr_verdict.review.request import Reply
+from pr_verdict.settings.secrets import MASK
 from pr_verdict.text import shorten
 
 # Characters. What was asked matters more than Claude's account of its work.

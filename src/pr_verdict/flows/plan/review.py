@@ -5,8 +5,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from pr_verdict.context.change_set import ChangeSet, read_change_set
 from pr_verdict.context.guidelines import GUIDELINE_PATH
-from pr_verdict.context.survey import Survey, survey
 from pr_verdict.deadline import Deadline
 from pr_verdict.errors import InputError
 from pr_verdict.flows.plan.files import Plan
@@ -16,11 +16,11 @@ from pr_verdict.repo.git import Git
 from pr_verdict.repo.local import open_git, open_work_tree
 from pr_verdict.repo.repository import Repository
 from pr_verdict.report.report import Report
-from pr_verdict.review.dossier import Briefing, Reply
-from pr_verdict.review.panel import Panel
 from pr_verdict.review.pipeline import review
+from pr_verdict.review.request import Reply, ReviewRequest
 from pr_verdict.review.result import Review
-from pr_verdict.settings import Settings
+from pr_verdict.review.reviewers import Reviewers
+from pr_verdict.settings import ReviewPolicy, Settings
 
 OUTSIDE = ".plan/"  # where a plan from outside the repository is laid
 NO_CODE = "No git repository was found, so the plan was read without code or guidelines."
@@ -38,23 +38,31 @@ def review_plan(
     plan: Plan,
     code: Git | None,
     settings: Settings,
-    panel: Panel,
+    reviewers: Reviewers,
     conversation: Sequence[Reply] = (),
     progress: Callable[[str], None] = lambda _: None,
 ) -> Report:
-    settings = settings.model_copy(update={"plans": ("*",)})  # the change holds nothing else
+    given = settings.review
+    policy = ReviewPolicy(
+        depth=given.depth,
+        threshold=given.threshold,
+        exclude=given.exclude,
+        instructions=given.instructions,
+        spec=given.spec,
+        plans=("*",),  # the change holds nothing else
+    )
     prefix = _folder_in(code, plan.folder)
     with _open(code, settings) as unchanged:
-        surveyed = _with_plan(survey(unchanged, settings), plan, prefix)
-        result = review(surveyed, settings, panel, Briefing(conversation=conversation), progress)
+        change_set = _with_plan(read_change_set(unchanged, policy, settings.keys.redact), plan, prefix)
+        result = review(change_set, ReviewRequest(conversation=conversation), reviewers, progress)
     names = {prefix + name: str(plan.folder / name) for name in (*plan.reviewed, *plan.background)}
-    return replace(Report.local(_renamed(result, names)), notes=() if code else (NO_CODE,))
+    return replace(Report.local(_renamed(result, names)), caveats=() if code else (NO_CODE,))
 
 
 @contextmanager
 def _open(code: Git | None, settings: Settings) -> Iterator[Change]:
     if not code:
-        with Repository(Deadline(settings.timeout)) as repo:
+        with Repository(Deadline(settings.run.timeout)) as repo:
             yield _at(repo, repo.write({}))
         return
     with open_work_tree(code) as change:
@@ -76,7 +84,7 @@ def _folder_in(code: Git | None, folder: Path) -> str:
     return OUTSIDE if ".git" in parts else "".join(f"{part}/" for part in parts)
 
 
-def _with_plan(code: Survey, plan: Plan, prefix: str) -> Survey:
+def _with_plan(code: ChangeSet, plan: Plan, prefix: str) -> ChangeSet:
     """The plan's files count as new, so they are read even if committed, ignored or excluded."""
     repo = code.change.repo
     texts = {**plan.background, **plan.reviewed}
@@ -90,9 +98,13 @@ def _renamed(result: Review, names: Mapping[str, str]) -> Review:
     def known(path: str) -> str:
         return names.get(path, path)
 
+    candidates = []
+    for ruled in result.candidates:
+        place = replace(ruled.finding.place, path=known(ruled.finding.place.path))
+        candidates.append(replace(ruled, finding=replace(ruled.finding, place=place)))
     return replace(
         result,
-        candidates=[replace(f, place=replace(f.place, path=known(f.place.path))) for f in result.candidates],
+        candidates=candidates,
         read=list(map(known, result.read)),
         unread={known(path): cause for path, cause in result.unread.items()},
         plans=list(map(known, result.plans)),

@@ -1,41 +1,31 @@
 """Answers people: `/verdict` commands, replies under a finding, and GitHub's own Dismiss button."""
 
-from contextlib import suppress
-
 from pr_verdict.errors import GitHubError
 from pr_verdict.flows.pull_request.conclude import record
-from pr_verdict.flows.pull_request.review import NO_SECRETS, review_pull_request, withdraw_stale_approvals
+from pr_verdict.flows.pull_request.obey import SETTING_ASIDE, Order, named_findings, present_state
+from pr_verdict.flows.pull_request.review import NO_SECRETS, review_pull_request
 from pr_verdict.flows.pull_request.session import Outcome, Session, skipped
 from pr_verdict.github.commands import USAGE, Command, parse_command
 from pr_verdict.github.events import Push, Said
-from pr_verdict.github.ledger import Ledger
-from pr_verdict.github.lookups import can_write
 from pr_verdict.github.markers import SIGNATURE, is_signed
-from pr_verdict.github.memory import recall
+from pr_verdict.github.plan import plan_withdrawals
 from pr_verdict.github.pull import Pull, read_pull
-from pr_verdict.github.status import read_statuses
+from pr_verdict.github.writes import Acknowledge, PostComment, ReplyInThread
+from pr_verdict.tracking.state import TrackingState
 
-
-class _Misuse(Exception):
-    """A command that cannot be obeyed as typed. Its message is the reply."""
+IDS_NAMED = 50
 
 
 def answer_comment(session: Session, said: Said) -> Outcome:
-    command = parse_command(session.settings.redact(said.body))
+    command = parse_command(session.settings.keys.redact(said.body))
     if not command:
         if said.replies_to and not is_signed(said.body):
-            return review_pull_request(session, Push(said.number, asked=True, only_if_disputed=True))
+            return review_pull_request(session, Push(said.number, asked=True, reply=said.id))
         return skipped("The comment is not a /verdict command.")
-    if not can_write(session.client, said.author):
+    if not session.can_write(said.author):
         return skipped(f"{said.author} has no write access, which /verdict commands need.")
     try:
-        _react(session, said, "eyes")
-        if command.name in ("review", "full"):
-            return review_pull_request(session, Push(said.number, asked=True, full=command.name == "full"))
-        return _set_aside(session, said, command)
-    except _Misuse as misuse:
-        _reply(session, said, str(misuse))
-        return skipped(str(misuse))
+        return _run(session, said, command)
     except GitHubError as error:
         if session.lacks_secrets and error.status == 403:
             return skipped(NO_SECRETS)
@@ -49,72 +39,51 @@ def honour_dismissal(session: Session, number: int) -> Outcome:
         return skipped("No person dismissed a block of the bot's.")
     if session.lacks_secrets:
         return skipped("This run's token is read-only. The next run honours the dismissal.")
-    withdraw_stale_approvals(session, pull)
-    return record(session, pull, recall(pull))
+    session.writer(number).carry_out(plan_withdrawals(pull, session.run_url))
+    return record(session, pull, present_state(session, pull))
+
+
+def _run(session: Session, said: Said, command: Command) -> Outcome:
+    session.writer(said.number).carry_out([Acknowledge(said.id, said.in_thread)])
+    if command.name in ("review", "full"):
+        return review_pull_request(session, Push(said.number, asked=True, full=command.name == "full"))
+    if command.name not in SETTING_ASIDE:
+        return _hint(session, said, USAGE)
+    if not command.reason:
+        example = "dismiss F1" if command.name == "dismiss" else "override"
+        return _hint(session, said, f"Give a reason, which is recorded: `/verdict {example} REASON`.")
+    return _set_aside(session, said, command)
 
 
 def _set_aside(session: Session, said: Said, command: Command) -> Outcome:
-    if command.name not in ("dismiss", "override"):
-        raise _Misuse(USAGE)
-    if not command.reason:
-        example = "dismiss F1" if command.name == "dismiss" else "override"
-        raise _Misuse(f"Give a reason, which is recorded: `/verdict {example} REASON`.")
     pull = read_pull(session.client, said.number)
     if not pull.is_open:
         return skipped("The pull request is closed.")
-    withdraw_stale_approvals(session, pull)
-    ledger = recall(pull)
-    notes: list[str] = []
-    if said.id in ledger.commands:
-        return record(session, pull, ledger, notes)  # a job that was run again finishes, and covers no more
-    if command.name == "dismiss":
-        ledger = ledger.closing(_named(pull, ledger, said, command), "dismissed", said.author, command.reason)
-    else:
-        seen = {
-            e.key
-            for own in pull.reviews
-            if own.ledger and own.submitted <= said.created
-            for e in own.ledger.open
-        }
-        ledger = ledger.closing(seen, "overridden", said.author, command.reason).but(held=False)
-        if _head_was_there(session, pull, said.created):
-            ledger = ledger.waiving(pull.scope)
-            notes = [f"`{said.author}` overrode the review of `{pull.head[:10]}`: {command.reason[:500]}"]
-        else:
-            notes = ["The override does not cover the newest commit, which may have come after it."]
-    return record(session, pull, ledger.but(commands=(*ledger.commands, said.id)), notes)
+    session.writer(pull.number).carry_out(plan_withdrawals(pull, session.run_url))
+    order = Order(said.id, said.author, said.created, command, _key_of_thread(pull, said))
+    obeyed = present_state(session, pull, [order])
+    if command.name == "dismiss" and not _has_set_aside(order, pull, obeyed.state):
+        ids = [tracked.id for tracked in obeyed.state.open][:IDS_NAMED]
+        still_open = f"Open now: {', '.join(ids)}." if ids else "No finding is open."
+        return _hint(session, said, f"Name an open finding: `/verdict dismiss ID REASON`. {still_open}")
+    return record(session, pull, obeyed)
 
 
-def _named(pull: Pull, ledger: Ledger, said: Said, command: Command) -> list[str]:
-    """The keys of the findings that a `dismiss` is about."""
-    keys = {entry.id: entry.key for entry in ledger.open}
-    here = [
-        t.key for t in pull.threads if t.key in keys.values() and any(c.id == said.id for c in t.comments)
-    ]
-    if command.ids and all(name in keys for name in command.ids):
-        return [keys[name] for name in command.ids]
-    if here and not command.ids:
-        return here
-    still_open = f"Open now: {', '.join(list(keys)[:50])}." if keys else "No finding is open."
-    raise _Misuse(f"Name an open finding: `/verdict dismiss ID REASON`. {still_open}")
+def _key_of_thread(pull: Pull, said: Said) -> str:
+    for thread in pull.threads:
+        if said.in_thread and any(comment.id in (said.id, said.replies_to) for comment in thread.comments):
+            return thread.key
+    return ""
 
 
-def _head_was_there(session: Session, pull: Pull, moment: str) -> bool:
-    """A commit pushed after an override was typed is not one that the person has seen."""
-    if pull.pushed and pull.pushed <= moment:
-        return True
-    if any(own.ledger and own.ledger.head == pull.head and own.submitted <= moment for own in pull.reviews):
-        return True
-    return any(status.created <= moment for status in read_statuses(session.client, pull.head, pull.number))
+def _has_set_aside(order: Order, pull: Pull, state: TrackingState) -> bool:
+    named = named_findings(order, pull, state)
+    return any(tracked.key in named and tracked.state.is_set_aside for tracked in state.findings)
 
 
-def _react(session: Session, said: Said, content: str) -> None:
-    path = f"{'pulls' if said.in_thread else 'issues'}/comments/{said.id}/reactions"
-    with suppress(GitHubError):  # a courtesy, which must not stand in the way of the command
-        session.client.write_once("react", "POST", path, {"content": content})
-
-
-def _reply(session: Session, said: Said, text: str) -> None:
-    thread = f"pulls/{said.number}/comments/{said.replies_to or said.id}/replies"
-    path = thread if said.in_thread else f"issues/{said.number}/comments"
-    session.client.write_once("reply to the command", "POST", path, {"body": SIGNATURE + text})
+def _hint(session: Session, said: Said, text: str) -> Outcome:
+    """Answers a command that cannot be obeyed as typed."""
+    body = SIGNATURE + text
+    reply = ReplyInThread(said.replies_to or said.id, body) if said.in_thread else PostComment(body)
+    session.writer(said.number).carry_out([reply])
+    return skipped(text)

@@ -1,23 +1,22 @@
 """Brings a pull request's change from GitHub, overlapping the waits."""
 
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
-from pr_verdict.context.documents import Remark
-from pr_verdict.context.survey import Survey, survey
+from pr_verdict.context.change_set import ChangeSet, read_change_set
+from pr_verdict.context.documents import Document, Remark
 from pr_verdict.flows.pull_request.session import Session
 from pr_verdict.github.events import Push
-from pr_verdict.github.ledger import Ledger
 from pr_verdict.github.lookups import Comparison, compare
 from pr_verdict.github.pull import Pull
 from pr_verdict.github.remarks import recent_comments, remarks
 from pr_verdict.repo.change import Change
-from pr_verdict.repo.diff import changed_files, with_hunks
 from pr_verdict.repo.fetch import Remote
 from pr_verdict.repo.repository import Repository
+from pr_verdict.tracking.coverage import Coverage
 
 
 class Fetcher:
@@ -25,7 +24,7 @@ class Fetcher:
         self._session = session
         self._repo = repo
         self._pool = pool
-        self._remote = Remote(repo, f"{session.client.site}.git", session.settings.github_token)
+        self._remote = Remote(repo, f"{session.client.site}.git", session.settings.keys.github_token)
         self._head_start: Future[bool] | None = None
         self._early_comparison: Future[Comparison] | None = None
         self._comments: Future[list[Any]] | None = None
@@ -40,8 +39,8 @@ class Fetcher:
     def meanwhile(self, work: Callable[[], None]) -> None:
         self._pool.submit(work)
 
-    def survey(self, pull: Pull, reads_all: bool) -> Survey:
-        """Where the caller knows that it `reads_all`, history is on its way at once."""
+    def change_set(self, pull: Pull, earlier: Iterable[str] = (), *, with_history: bool = True) -> ChangeSet:
+        """Also fetches those `earlier` commits that still exist. History follows in the background."""
         self._comments = self._pool.submit(recent_comments, self._session.client)
         self._comparison = self._compare(pull)
         if self._head_start:
@@ -49,28 +48,28 @@ class Fetcher:
         self._session.progress("Fetching the change")
         merge_base = self._comparison.merge_base
         self._remote.fetch([pull.head, pull.base_tip, merge_base])
-        if reads_all:
+        self._remote.fetch_any(earlier)
+        if with_history:
             self._fetch_history()
         change = Change(self._repo, merge_base, pull.head, pull.base_tip, pull.title, pull.body)
-        return survey(change, self._session.settings, pull.issues)
+        return self._read(change, pull.issues)
 
-    def differing_from(self, reviewed: Ledger, now: Survey) -> set[str] | None:
-        """The paths whose change is not the one reviewed, or None where all must be read again."""
-        if not self._remote.try_fetch([reviewed.head, reviewed.base]):
+    def as_reviewed(self, coverage: Coverage) -> ChangeSet | None:
+        """The change as an earlier review read it, or None where its commits are gone."""
+        if len(self._repo.sizes(coverage.commits)) < len(coverage.commits):
             return None
-        then = changed_files(self._repo, reviewed.base, reviewed.head)
-        paths = {file.path for file in now.files}
-        if any(file.path not in paths and file.path not in now.skipped for file in then):
-            return None  # a file has left the change, and the rest may have relied on it
-        known = {file.fingerprint() for file in with_hunks(self._repo, [f for f in then if f.path in paths])}
-        return {file.path for file in now.files if file.fingerprint() not in known}
+        return self._read(Change(self._repo, coverage.base, coverage.head, coverage.base_tip))
 
-    def with_history(self, surveyed: Survey) -> Survey:
-        return replace(surveyed, change=replace(surveyed.change, history_fetch=self._fetch_history()))
+    def with_history(self, change_set: ChangeSet) -> ChangeSet:
+        return replace(change_set, change=replace(change_set.change, history_fetch=self._fetch_history()))
 
     def remarks(self, pull: Pull, paths: Collection[str]) -> list[Remark]:
-        assert self._comments, "survey comes first"
+        assert self._comments, "change_set comes first"
         return remarks(self._session.client, pull, self._comments.result(), paths)
+
+    def _read(self, change: Change, issues: Sequence[Document] = ()) -> ChangeSet:
+        settings = self._session.settings
+        return read_change_set(change, settings.review, settings.keys.redact, issues)
 
     def _compare(self, pull: Pull) -> Comparison:
         """The early answer serves if the base is still where it was. The flow has checked the head."""
@@ -80,7 +79,7 @@ class Fetcher:
         return compare(self._session.client, pull.base_tip, pull.head)
 
     def _fetch_history(self) -> Future[None]:
-        assert self._comparison, "survey comes first"
+        assert self._comparison, "change_set comes first"
         base, date = self._comparison.merge_base, self._comparison.merge_base_date
         self._history = self._history or self._pool.submit(self._remote.deepen, base, date)
         return self._history

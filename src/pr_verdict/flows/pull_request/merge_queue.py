@@ -4,7 +4,8 @@ from pr_verdict.errors import GitHubError
 from pr_verdict.flows.pull_request.session import Outcome, Session
 from pr_verdict.github.events import Queued
 from pr_verdict.github.pull import read_pull
-from pr_verdict.github.status import Status, read_statuses, set_status
+from pr_verdict.github.status import Status, read_statuses
+from pr_verdict.github.writes import SetStatus
 from pr_verdict.review.decide import Verdict
 
 VERDICTS = {"success": Verdict.COMMENTED, "failure": Verdict.CHANGES_REQUESTED}
@@ -16,7 +17,9 @@ def mirror_status(session: Session, queued: Queued) -> Outcome:
     if not status or status.state not in VERDICTS:
         advice = f"Pull request {pull.number} has no verdict. Comment /verdict review on it."
         status = Status("error", advice, session.run_url)
-    if not set_status(session.client, queued.commit, pull.number, status):
+    writer = session.writer(pull.number)
+    writer.carry_out([SetStatus(queued.commit, status)])
+    if writer.warnings:
         raise GitHubError(
             "The token may not set the status that the queue waits for. Give it statuses: write."
         )

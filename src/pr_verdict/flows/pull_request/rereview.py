@@ -1,93 +1,118 @@
-"""What a run must read, given what the ledger remembers, and what its review then does to the ledger."""
+"""Reviews a pull request's head in the light of what earlier runs remember."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from pr_verdict.context.survey import Survey
-from pr_verdict.flows.pull_request.conclude import Result
-from pr_verdict.flows.pull_request.recheck import Recheck
-from pr_verdict.github.ledger import Ledger
+from pr_verdict.errors import ModelError
+from pr_verdict.flows.pull_request.fetching import Fetcher
+from pr_verdict.flows.pull_request.obey import Obeyed
+from pr_verdict.flows.pull_request.session import Session
+from pr_verdict.flows.pull_request.verdict import RunResult
+from pr_verdict.github.pull import Pull
 from pr_verdict.github.threads import Answer, Dispute
-from pr_verdict.review.dossier import Earlier
+from pr_verdict.review.pipeline import mark_repeats, review
+from pr_verdict.review.request import ReviewRequest, Update
 from pr_verdict.review.result import Review
+from pr_verdict.review.reviewers import Reviewers
+from pr_verdict.review.update import update_since
+from pr_verdict.tracking.coverage import Coverage, job_of
+from pr_verdict.tracking.recheck import Occasion, Recheck
+from pr_verdict.tracking.state import TrackingState
 
 NOT_RECHECKED = (
-    "The change is as it was, so nothing was rechecked. If the base brought a fix, comment `/verdict full`."
+    "Nothing that bears on the change is new, so nothing was rechecked. "
+    "If the base brought a fix, comment `/verdict full`."
 )
 
 
-@dataclass(frozen=True)
-class Round:
-    """One run's view of a pull request, fixed when the run began."""
+class Rereview:
+    """One run's view of a pull request, fixed when the run began. The first review is a case of it."""
 
-    survey: Survey
-    ledger: Ledger
-    base_branch: str
-    disputes: Mapping[str, Dispute]
-    asked_for_full: bool
-    started: float
+    def __init__(
+        self,
+        session: Session,
+        fetcher: Fetcher,
+        pull: Pull,
+        state: TrackingState,
+        disputes: Mapping[str, Dispute],
+        *,
+        is_full_asked_for: bool,
+    ) -> None:
+        self._session = session
+        self._fetcher = fetcher
+        self._pull = pull
+        self._state = state
+        self._disputes = disputes
 
-    @property
-    def recheck(self) -> Recheck:
-        return Recheck(self.survey)
+        last = None if is_full_asked_for else state.last_review_by(job_of(session.settings.review))
+        earlier_commits = state.commits | (last.commits if last and last.diff_digest else set())
+        self._change_set = fetcher.change_set(pull, earlier_commits, with_history=not last)
+        self._coverage = Coverage.of(self._change_set, session.settings.models, pull.base_branch)
+        self._recheck = Recheck(self._change_set, state)
 
-    @property
-    def is_full(self) -> bool:
-        ledger = self.ledger
-        same_terms = (ledger.basis, ledger.base_branch) == (self.survey.basis, self.base_branch)
-        return self.asked_for_full or not (ledger.complete and ledger.change and same_terms)
-
-    @property
-    def is_unchanged(self) -> bool:
-        return not self.is_full and self.ledger.change == self.survey.fingerprint
-
-    def earlier(self) -> list[Earlier]:
-        entries = map(self.recheck.without_a_model, self.ledger.entries)
-        claims = (self.recheck.claim(entry, self.disputes.get(entry.key), self.is_full) for entry in entries)
-        return [claim for claim in claims if claim]
-
-    def settle(self, review: Review, latest: Ledger) -> Result:
-        """Applies the review to `latest`, which people and other runs may have moved on since the start."""
-        keys = {entry.id: entry.key for entry in self.ledger.entries}
-        rechecked = {keys[f.id]: f for f in review.rechecked if f.disposition != "unverified"}
-        ledger = latest.with_entries(map(self.recheck.without_a_model, latest.entries))
-        ledger = ledger.with_entries(
-            self.recheck.after(entry, rechecked[entry.key], review, entry.key in self.disputes)
-            for entry in ledger.entries
-            if entry.key in rechecked
+        baseline = last if last and last.is_baseline_for(self._coverage) else None
+        self._update = self._update_since(baseline) if baseline else None
+        self._occasion = Occasion(
+            is_full=self._update is None,
+            unchanged_since=baseline.head if baseline and self._update and self._update.is_empty else "",
+            threads={key: dispute.thread for key, dispute in disputes.items()},
         )
-        ledger, review = self._without_repeats(ledger, review)
-        ledger, new = ledger.adding(review.findings, self.survey.tree, self.recheck.subject)
-        ledger = ledger.but(
-            started=self.started,
-            head=review.head,
-            base=review.base,
-            base_branch=self.base_branch,
-            change=self.survey.fingerprint,
-            basis=self.survey.basis,
-            complete=not review.unread,
-        )
-        answers = {
-            key: Answer(dispute.reply, rechecked[key].explanation, rechecked[key].disposition == "confirmed")
-            for key, dispute in self.disputes.items()
-            if key in rechecked
-        }
-        ends_doubt = bool(latest.after and not latest.change)
-        is_news = ends_doubt or (self.asked_for_full and latest.after == self.ledger.after)
-        notes = [NOT_RECHECKED] if self.is_unchanged and ledger.open and not rechecked else []
-        return Result(ledger, review, new, self.survey.files, answers, notes, is_news)
 
-    def _without_repeats(self, ledger: Ledger, review: Review) -> tuple[Ledger, Review]:
-        """A repeat is not posted, but its words stay with the entry, in case it was another defect."""
-        candidates = list(review.candidates)
-        for index, finding in enumerate(candidates):
-            standing = (entry for entry in ledger.entries if not self.recheck.may_return(entry))
-            entry = next((entry for entry in standing if entry.is_repeated_by(finding)), None)
-            if entry and finding.is_kept(review.threshold):
-                ledger = ledger.with_entries(
-                    [entry.noting(finding).but(severity=max(entry.severity, finding.severity))]
+    def run(self, reviewers: Reviewers) -> Review:
+        change_set = self._change_set
+        paths = {file.path for file in (self._update or change_set).files}
+        if paths:
+            change_set = self._fetcher.with_history(change_set)
+        request = ReviewRequest(
+            update=self._update,
+            earlier=self._recheck.earlier(self._occasion),
+            remarks=self._fetcher.remarks(self._pull, paths),
+        )
+        result = review(change_set, request, reviewers, self._session.progress)
+        if self._occasion.unchanged_since and result.unread:  # only a recheck failed; the review still stands
+            raise ModelError(next(iter(result.unread.values())))
+        return result
+
+    def without_repeats(self, result: Review, latest: TrackingState, reviewers: Reviewers) -> Review:
+        """Another run may have posted the same findings, in other words, while this one was reading."""
+        known = self._state.keys
+        theirs = TrackingState(tuple(tracked for tracked in latest.open if tracked.key not in known))
+        others = Recheck(self._change_set, theirs).earlier(self._occasion)
+        return mark_repeats(result, others, self._change_set, reviewers)
+
+    def settle(self, result: Review, latest: Obeyed) -> RunResult:
+        """Applies the review to the latest state, which people and other runs may have moved on."""
+        state = self._recheck.apply(result, self._occasion, latest.state)
+        session = self._session
+        coverage = replace(self._coverage, started=session.started, workflow_run=session.run_url)
+        state = state.with_coverage(replace(coverage, is_complete=not result.unread))
+        caveats = list(latest.caveats)
+        if self._occasion.unchanged_since and state.open and not result.rechecks:
+            caveats.append(NOT_RECHECKED)
+        return RunResult(
+            state=state,
+            review=result,
+            new_keys=state.keys - latest.state.keys,
+            files=self._change_set.by_path,
+            answers=self._answers(result),
+            caveats=caveats,
+        )
+
+    def _update_since(self, baseline: Coverage) -> Update | None:
+        if baseline.has_same_code(self._coverage):
+            return Update()
+        then = self._fetcher.as_reviewed(baseline)
+        if not then or then.diff_digest != baseline.diff_digest:
+            return None
+        token_budget = self._session.settings.models.token_budget
+        return update_since(then, self._change_set, self._recheck.names, token_budget)
+
+    def _answers(self, result: Review) -> dict[str, Answer]:
+        answers = {}
+        for tracked in self._state.open:
+            dispute, ruled = self._disputes.get(tracked.key), result.rechecks.get(tracked.id)
+            if dispute and ruled:
+                answers[tracked.key] = Answer(
+                    dispute.reply, ruled.explanation, ruled.disposition == "confirmed"
                 )
-                candidates[index] = replace(
-                    finding, disposition="duplicate", explanation=f"The same as {entry.id}."
-                )
-        return ledger, replace(review, candidates=candidates)
+        return answers

@@ -4,46 +4,76 @@ import os
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 from pr_verdict.context.documents import Document, read_specs
 from pr_verdict.context.globs import matcher
 from pr_verdict.context.guidelines import Guidelines, read_guidelines
+from pr_verdict.context.related import CodeSearch
 from pr_verdict.repo.change import Change
 from pr_verdict.repo.diff import MAX_FILE_BYTES, FileChange, changed_files, with_hunks
 from pr_verdict.repo.kinds import LOCK_FILE, MEDIA
-from pr_verdict.settings import Settings
+from pr_verdict.settings import ReviewPolicy
 from pr_verdict.text import digest, first_few
 
 GOVERNANCE = re.compile(r"(^|/)(\.gitattributes|CODEOWNERS)$|^\.github/(workflows|actions)/")
 PATHS_NAMED = 3
 UNCHECKED_KINDS = ("lock file", "submodule", "binary")  # unread, yet able to change what runs
-# The settings that bear on what a review finds. A change to one means a full review.
-JUDGING_SETTINGS = {
-    *("model", "second_model", "verify_model", "depth", "thinking", "threshold"),
-    *("exclude", "instructions", "spec", "plans"),
-}
+TOO_LARGE = f"larger than {MAX_FILE_BYTES // 1_000_000} MB; list it in exclude"
 
 
 @dataclass(frozen=True)
-class Survey:
+class ChangeSet:
     change: Change
+    policy: ReviewPolicy
     files: tuple[FileChange, ...]  # those to read
+    paths: frozenset[str]  # every changed path, read or not, by its old name too
     skipped: Mapping[str, str]  # path: why it need not be read
     unread: Mapping[str, str]  # path: why it cannot be read
     withheld: tuple[str, ...]  # reasons to leave approval to a person
     guidelines: Guidelines
     specs: tuple[Document, ...]
+    is_excluded: Callable[[str], bool]
     may_send: Callable[[str], bool]
-    basis: str  # a digest of the rules and settings
-    fingerprint: str  # a digest of the change, which a rebase keeps
-    tree: str  # the id of the head's files, which an empty commit keeps
+    redact: Callable[[str], str]
+
+    @cached_property
+    def search(self) -> CodeSearch:
+        return CodeSearch(self.change.repo, self.change.head, self.may_send)
+
+    @cached_property
+    def search_base(self) -> CodeSearch:
+        return CodeSearch(self.change.repo, self.change.base, self.may_send)
+
+    @cached_property
+    def by_path(self) -> dict[str, FileChange]:
+        return {file.path: file for file in self.files}
+
+    @cached_property
+    def tree(self) -> str:
+        """The id of the head's files, which an empty commit keeps."""
+        return self.change.repo.git.text("rev-parse", f"{self.change.head}^{{tree}}")
+
+    @cached_property
+    def rules_digest(self) -> str:
+        specs = [(spec.name, spec.text) for spec in self.specs]
+        # A reason given in the description can excuse a departure from a spec.
+        description = self.change.description if self.specs else ""
+        return digest(self.guidelines.documents, specs, description)
+
+    @cached_property
+    def diff_digest(self) -> str:
+        """Tells one set of files to read, before and after, from any other."""
+        return digest([(file.path, file.old_path, file.old, file.new) for file in self.files])
 
 
-def survey(change: Change, settings: Settings, issues: Sequence[Document] = ()) -> Survey:
+def read_change_set(
+    change: Change, policy: ReviewPolicy, redact: Callable[[str], str], issues: Sequence[Document] = ()
+) -> ChangeSet:
     changed = changed_files(change.repo, change.base, change.head)
     guidelines = read_guidelines(change.repo, change.base_tip)
-    specs = (*read_specs(change, settings.spec), *issues)
-    is_excluded, generated = matcher(settings.exclude), _generated(change, changed)
+    is_excluded = matcher(policy.exclude)
+    generated = _generated(change, changed)
 
     def why_skipped(path: str) -> str:
         if is_excluded(path):
@@ -52,35 +82,40 @@ def survey(change: Change, settings: Settings, issues: Sequence[Document] = ()) 
             return "lock file"
         return "generated" if path in generated else ""
 
-    # A move into or out of an unread place is read, since it takes code away or brings it in.
-    skipped = {f.path: why for f in changed if (why := why_skipped(f.path)) and why_skipped(f.old_path)}
-    files = with_hunks(change.repo, [file for file in changed if file.path not in skipped])
-    skipped |= {file.path: why for file in files if (why := _why_no_text(file))}
-    too_large = f"larger than {MAX_FILE_BYTES // 1_000_000} MB; list it in exclude"
-    unread = {file.path: too_large for file in files if file.form == "oversized" and file.path not in skipped}
-    readable = tuple(file for file in files if file.form == "text")
+    skipped: dict[str, str] = {}
+    wanted = []
+    for file in changed:
+        # A move into or out of an unread place is read, since it takes code away or brings it in.
+        if why_skipped(file.path) and why_skipped(file.old_path):
+            skipped[file.path] = why_skipped(file.path)
+        else:
+            wanted.append(file)
 
-    paths = sorted({path for file in changed for path in (file.path, file.old_path)})
-    rules = [path for path in paths if guidelines.include(path) or GOVERNANCE.search(path)]
-    return Survey(
-        change,
-        readable,
-        dict(sorted(skipped.items())) | dict.fromkeys(change.untracked, "untracked"),
-        unread,
-        _reasons_to_withhold(rules, skipped, anything_read=bool(readable or unread)),
-        guidelines,
-        specs,
+    readable = []
+    unread: dict[str, str] = {}
+    for file in with_hunks(change.repo, wanted):
+        if why := _why_no_text(file):
+            skipped[file.path] = why
+        elif file.form == "oversized":
+            unread[file.path] = TOO_LARGE
+        else:
+            readable.append(file)
+
+    paths = {file.path for file in changed} | {file.old_path for file in changed}
+    rules = [path for path in sorted(paths) if guidelines.include(path) or GOVERNANCE.search(path)]
+    return ChangeSet(
+        change=change,
+        policy=policy,
+        files=tuple(readable),
+        paths=frozenset(paths),
+        skipped=dict(sorted(skipped.items())) | dict.fromkeys(change.untracked, "untracked"),
+        unread=unread,
+        withheld=_reasons_to_withhold(rules, skipped, anything_read=bool(readable or unread)),
+        guidelines=guidelines,
+        specs=(*read_specs(change, policy.spec), *issues),
+        is_excluded=is_excluded,
         may_send=lambda path: not why_skipped(path),
-        basis=digest(
-            settings.model_dump(include=JUDGING_SETTINGS),
-            guidelines.documents,
-            [(spec.name, spec.text) for spec in specs],
-            change.description if specs else "",  # a reason given there can excuse a departure from a spec
-        ),
-        tree=change.repo.git.text("rev-parse", f"{change.head}^{{tree}}"),
-        fingerprint=digest(
-            [file.fingerprint() for file in files], [f.new for f in changed if f.path in skipped]
-        ),
+        redact=redact,
     )
 
 

@@ -1,5 +1,6 @@
 """The models that take part in a review, and their roles."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -7,32 +8,33 @@ from pr_verdict.deadline import Deadline
 from pr_verdict.models.chain import ModelChain
 from pr_verdict.models.protocol import Model
 from pr_verdict.models.usage import Meter
-from pr_verdict.settings import Settings
+from pr_verdict.settings import Keys, ModelSettings
 
 PARALLEL_CALLS = 16
 
 
 @dataclass(frozen=True)
-class Panel:
+class Reviewers:
+    settings: ModelSettings
     finders: tuple[Model, ...]
-    scorers: tuple[Model, ...]
+    verifiers: tuple[Model, ...]
     meter: Meter
 
     @classmethod
-    def named_in(cls, settings: Settings, deadline: Deadline) -> Self:
+    def named_in(cls, settings: ModelSettings, keys: Keys, deadline: Deadline) -> Self:
         """Raises `MissingKeyError` at once when a named model has no key."""
         meter = Meter(settings.token_budget)
-        first = ModelChain(settings.model, settings, deadline, meter)
-        scorer = (
-            ModelChain(settings.verify_model, settings, deadline, meter) if settings.verify_model else first
-        )
-        second = (
-            [ModelChain(settings.second_model, settings, deadline, meter)] if settings.second_model else []
-        )
-        return cls((first, *second), (scorer, *second), meter)
+
+        def chain(names: Sequence[str]) -> ModelChain:
+            return ModelChain(names, settings, keys, deadline, meter)
+
+        finder = chain(settings.model)
+        verifier = chain(settings.verify_model) if settings.verify_model else finder
+        second = [chain(settings.second_model)] if settings.second_model else []
+        return cls(settings, (finder, *second), (verifier, *second), meter)
 
     def warm(self) -> None:
         """Imports the SDKs ahead of the first call, while the caller waits on something else."""
-        for model in (*self.finders, *self.scorers):
+        for model in (*self.finders, *self.verifiers):
             if isinstance(model, ModelChain):
                 model.warm()

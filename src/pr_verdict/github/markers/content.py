@@ -1,0 +1,31 @@
+"""What a marker holds. The names of these fields, and of those in the types within, are the stored form."""
+
+from dataclasses import dataclass
+
+from pr_verdict.tracking.finding import TrackedFinding
+from pr_verdict.tracking.state import TrackingState
+
+
+@dataclass(frozen=True)
+class ReviewMarker:
+    """The whole state, as of one review."""
+
+    state: TrackingState
+    event: str = ""  # as posted
+    run: str = ""  # new for each review, so that one can be found after a failed request
+    after: int = 0  # the newest review that the state takes into account
+    cost: float | None = 0.0  # of this run
+
+
+@dataclass(frozen=True)
+class ThreadMarker:
+    """Says what one of the bot's comments in a finding's thread is."""
+
+    kind: str  # finding, answer, closed or reopened
+    key: str  # the finding's
+    finding: TrackedFinding | None = None  # a spare copy, for when the review's own marker is lost
+    to: int = 0  # the reply that it answers
+    cost: float | None = 0.0
+    title: str = ""  # these three say who dismissed what and why, for later pull requests
+    by: str = ""
+    why: str = ""

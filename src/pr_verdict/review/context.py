@@ -1,0 +1,123 @@
+"""Gathers all that the models will be shown."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from datetime import UTC, date, datetime
+
+from pr_verdict.context.change_set import ChangeSet
+from pr_verdict.context.documents import Document, read_rest_of_plans
+from pr_verdict.context.globs import matcher
+from pr_verdict.context.history import History, read_history
+from pr_verdict.context.related import Excerpt, related_budget
+from pr_verdict.repo.diff import FileChange, with_hunks
+from pr_verdict.review.groups import GROUP_SIZE, Group, into_groups, size_of
+from pr_verdict.review.replies import parse_location
+from pr_verdict.review.request import ReviewRequest, Update, names_in
+from pr_verdict.settings import ModelSettings
+
+PLAN_CODE_BUDGET = 30_000  # characters of the code that a plan names
+PLAN_NAMES = 40
+
+
+@dataclass(frozen=True)
+class Chunk:
+    """The material of one finder's call."""
+
+    files: Group
+    code: Sequence[Excerpt] = ()
+    is_plan: bool = False
+    passed: Sequence[FileChange] = ()  # parts of the change that an earlier review read
+    edits: Sequence[FileChange] = ()  # what has changed since then
+
+
+@dataclass(frozen=True)
+class ReviewContext:
+    change_set: ChangeSet
+    request: ReviewRequest
+    has_second_reviewer: bool
+    chunks: Sequence[Chunk]
+    rest_of_plans: Sequence[Document]
+    history: History
+    today: date
+
+
+def files_to_read(change_set: ChangeSet, request: ReviewRequest) -> Sequence[FileChange]:
+    if request.update:
+        return request.update.files
+    if request.candidates is None or size_of(change_set.files) <= GROUP_SIZE:
+        return change_set.files
+    # No verifier could hold the whole change, so it gets the files that the other tool names.
+    paths = [parse_location(candidate.location).path for candidate in request.candidates]
+    names = tuple(path.rpartition("/")[2] for path in paths)
+    return [file for file in change_set.files if file.path.endswith(names)]
+
+
+def gather(change_set: ChangeSet, request: ReviewRequest, models: ModelSettings) -> ReviewContext:
+    files = files_to_read(change_set, request)
+    code, plans = _code_and_plans(change_set, files)
+    with ThreadPoolExecutor(1) as pool:
+        history = pool.submit(read_history, change_set.change, code)
+        chunks = chunks_of(change_set, files, models.token_budget, request.update)
+    return ReviewContext(
+        change_set=change_set,
+        request=request,
+        has_second_reviewer=bool(models.second_model),
+        chunks=chunks,
+        rest_of_plans=read_rest_of_plans(change_set.change, {file.path for file in plans}),
+        history=history.result(),
+        today=datetime.now(UTC).date(),
+    )
+
+
+def chunks_of(
+    change_set: ChangeSet, files: Sequence[FileChange], token_budget: int, update: Update | None = None
+) -> list[Chunk]:
+    """Splits the files into calls, each with its related code."""
+    code, plans = _code_and_plans(change_set, files)
+    # Related code must never cost the review itself.
+    affordable = max(0, token_budget - size_of(code) // 3)
+    if update and code:
+        chunks = [_update_chunk(change_set, code, update, affordable)]
+    else:
+        chunks = _code_chunks(change_set, code, affordable)
+    # A plan is judged whole, however little of it changed.
+    whole_plans = with_hunks(change_set.change.repo, [replace(plan, old=None) for plan in plans])
+    for group in into_groups(whole_plans):
+        chunks.append(Chunk(group, _code_named_in(group, change_set), is_plan=True))
+    return chunks
+
+
+def _code_and_plans(
+    change_set: ChangeSet, files: Sequence[FileChange]
+) -> tuple[list[FileChange], list[FileChange]]:
+    is_plan = matcher(change_set.policy.plans)
+    code, plans = [], []
+    for file in files:
+        if file.new and is_plan(file.path):
+            plans.append(file)
+        else:
+            code.append(file)
+    return code, plans
+
+
+def _code_chunks(change_set: ChangeSet, files: Sequence[FileChange], affordable: int) -> list[Chunk]:
+    groups = into_groups(files)
+    related = change_set.search.related(groups, min(related_budget(size_of(files)), affordable))
+    return [Chunk(group, code) for group, code in zip(groups, related, strict=True)]
+
+
+def _update_chunk(
+    change_set: ChangeSet, files: Sequence[FileChange], update: Update, affordable: int
+) -> Chunk:
+    """A push gets the related code that it would get as a change of its own."""
+    group = tuple(part for parts in into_groups(files) for part in parts)
+    new_files = [file for file in files if file.path in update.new_paths]
+    budget = related_budget(size_of([*update.edits, *new_files]))
+    (code,) = change_set.search.related([[*update.edits, *group]], min(budget, affordable))
+    return Chunk(group, code, passed=update.passed, edits=update.edits)
+
+
+def _code_named_in(plan: Group, change_set: ChangeSet) -> list[Excerpt]:
+    text = "\n".join(line.text for file in plan for line in file.lines)
+    return change_set.search.look_up(names_in(text)[:PLAN_NAMES], [], plan, PLAN_CODE_BUDGET)

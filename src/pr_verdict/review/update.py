@@ -1,0 +1,229 @@
+"""Works out what a review must read when an earlier one has read the same change at another commit.
+
+It compares the two heads. An edit between them counts when it touches the change, or touches related code
+that the change depends on. The finder then gets those edits, and every part of the change that they bear on.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from pr_verdict.context.change_set import ChangeSet
+from pr_verdict.context.related import Excerpt
+from pr_verdict.context.related.links import Names, closeness, linked, read_names
+from pr_verdict.context.related.outline import WORD
+from pr_verdict.context.related.secrets import holds_private_key, is_secret_line
+from pr_verdict.repo.diff import FileChange, changed_files, with_hunks
+from pr_verdict.repo.kinds import language_of
+from pr_verdict.review.context import chunks_of
+from pr_verdict.review.groups import GROUP_SIZE, into_hunks, rejoined, size_of
+from pr_verdict.review.request import Update
+from pr_verdict.settings.secrets import MASK
+
+PASSED_BUDGET = 8_000  # characters of context; a change that is no larger is always shown whole
+NAMED_CODE_BUDGET = 32_000  # characters of the code that earlier findings rest on
+
+Lines = set[tuple[str, int]]  # path and number
+
+
+def update_since(then: ChangeSet, now: ChangeSet, names: Sequence[str], token_budget: int) -> Update | None:
+    """None where so much is new that a full review serves better. Earlier findings rest on `names`."""
+    between = changed_files(now.change.repo, then.change.head, now.change.head)
+    in_change = _paths(then.files) | _paths(now.files)
+    own = [file for file in between if file.path in in_change or file.old_path in in_change]
+    edits, beside = _touching_the_change(then, now, _read(now, own))
+
+    if then.change.base != now.change.base:
+        elsewhere = [file for file in between if file.path not in in_change]
+        elsewhere = [file for file in elsewhere if file.old_path not in in_change]
+        edits += _bearing_on_the_change(then, now, beside, elsewhere, names, token_budget)
+
+    update = _with_parts(then, now, edits)
+    return update if size_of([*update.edits, *update.files]) <= GROUP_SIZE else None
+
+
+def _read(now: ChangeSet, files: Iterable[FileChange]) -> list[FileChange]:
+    """The hunks of those files that may be shown, each on its own."""
+    sendable = [file for file in files if now.may_send(file.path) or file.path in now.by_path]
+    texts = [file for file in with_hunks(now.change.repo, sendable) if file.form == "text"]
+    return into_hunks(texts)
+
+
+def _touching_the_change(
+    then: ChangeSet, now: ChangeSet, edits: Sequence[FileChange]
+) -> tuple[list[FileChange], list[FileChange]]:
+    """Splits edits into those that touch the change, and the base's own work elsewhere in its files."""
+    if then.change.base == now.change.base:
+        return list(edits), []
+    old_lines, new_lines = _lines_at_head(then.files), _lines_at_head(now.files)
+    touching, beside = [], []
+    for edit in edits:
+        is_whole_file = not (edit.hunks and edit.old and edit.new)
+        if is_whole_file or _touches(edit, old_lines, new_lines):
+            touching.append(edit)
+        else:
+            beside.append(edit)
+    return touching, beside
+
+
+def _bearing_on_the_change(
+    then: ChangeSet,
+    now: ChangeSet,
+    beside: Sequence[FileChange],
+    elsewhere: Sequence[FileChange],
+    names: Sequence[str],
+    token_budget: int,
+) -> list[FileChange]:
+    """The base's edits to related code, unless that code was only shown for standing nearby."""
+    if not beside and not elsewhere:
+        return []
+    old_code, new_code = _related(then, names, token_budget), _related(now, names, token_budget)
+    old_lines, new_lines = _lines_in(old_code), _lines_in(new_code)
+    shown_paths = {excerpt.path for excerpt in (*old_code, *new_code)}
+    shown_files = [file for file in elsewhere if file.path in shown_paths or file.old_path in shown_paths]
+    edits = []
+    for edit in (*beside, *_read(now, shown_files)):
+        if edit.path != edit.old_path or _touches(edit, old_lines, new_lines):
+            edits.append(edit)
+
+    change = read_names(now.files, now.search_base, now.search)
+    # A name that stands twice in what is shown is used, and not only defined.
+    counts = _word_counts(old_code) | _word_counts(new_code)
+    used = {word for word, times in counts.items() if times > 1} | set(WORD.findall(" ".join(names)))
+    bearing = []
+    for edit, its in zip(edits, read_names(edits, then.search, now.search), strict=True):
+        if its.defined & used or any(part.depends_on(its) or part.shared & its.shared for part in change):
+            bearing.append(_without_secrets(edit))
+    return bearing
+
+
+def _with_parts(then: ChangeSet, now: ChangeSet, edits: Sequence[FileChange]) -> Update:
+    """Sorts the parts of the change into those to read again, those to show as context, and the rest."""
+    new_paths = [file.path for file in now.files if file.path not in then.by_path]
+    parts = into_hunks(now.files)
+    fresh = _fresh(then, parts, edits)
+    if not fresh and not edits:
+        return Update()
+
+    part_names = read_names(parts, now.search_base, now.search)
+    edited_paths = _paths(edits)
+    causes = read_names(edits, then.search, now.search)
+    causes += [part_names[index] for index in fresh if parts[index].path not in edited_paths]
+    due = fresh | linked(part_names, causes)
+    passed = _nearest(parts, part_names, causes, edited_paths, due)
+    if not due:  # the finder must have something to judge the edits against
+        due, passed = passed, set()
+    return Update(
+        edits=rejoined(edit for edit in edits if not _repeats_the_diff(edit, now, new_paths)),
+        files=rejoined(parts[index] for index in sorted(due)),
+        passed=rejoined(parts[index] for index in sorted(passed)),
+        new_paths=new_paths,
+    )
+
+
+def _fresh(then: ChangeSet, parts: Sequence[FileChange], edits: Sequence[FileChange]) -> set[int]:
+    """The indexes of the parts that the earlier review did not read as they are, where they are."""
+    edited = _edited_lines(edits)
+    seen = {file.path: _changed_texts(file) for file in rejoined(into_hunks(then.files))}
+    fresh = set()
+    for index, part in enumerate(parts):
+        was = then.by_path.get(part.path)
+        is_same_file = was is not None and was.heading == part.heading
+        if not is_same_file or _changed_texts(part) - seen[part.path] or _lines_at_head([part]) & edited:
+            fresh.add(index)
+    return fresh
+
+
+def _nearest(
+    parts: Sequence[FileChange],
+    part_names: Sequence[Names],
+    causes: Sequence[Names],
+    edited_paths: set[str],
+    due: set[int],
+) -> set[int]:
+    """The indexes of the other parts that have most in common with the edits, within the budget."""
+    scores = closeness(part_names, causes)
+    others = [index for index in range(len(parts)) if index not in due]
+    others.sort(key=lambda index: -scores[index] - (parts[index].path in edited_paths))
+    chosen, room = set(), PASSED_BUDGET
+    for index in others:
+        size = size_of([parts[index]])
+        if size <= room:
+            chosen.add(index)
+            room -= size
+    return chosen
+
+
+def _related(change_set: ChangeSet, names: Sequence[str], token_budget: int) -> list[Excerpt]:
+    """The code outside the diff that a full review shows to the finder and the verifier."""
+    code = change_set.search.look_up(names, [], change_set.files, NAMED_CODE_BUDGET) if names else []
+    for chunk in chunks_of(change_set, change_set.files, token_budget):
+        code += chunk.code
+    return code
+
+
+def _touches(edit: FileChange, old_lines: Lines, new_lines: Lines) -> bool:
+    for line in edit.changed_lines:
+        if (edit.old_path, line.old) in old_lines or (edit.path, line.new) in new_lines:
+            return True
+    return False
+
+
+def _edited_lines(edits: Iterable[FileChange]) -> Lines:
+    """The added lines, and for each removal the line above it."""
+    edited: Lines = set()
+    for edit in edits:
+        for hunk in edit.hunks:
+            position = hunk.new_start
+            for line in hunk.lines:
+                position = line.new or position
+                if line.kind != " ":
+                    edited.add((edit.path, position))
+    return edited
+
+
+def _repeats_the_diff(edit: FileChange, now: ChangeSet, new_paths: Sequence[str]) -> bool:
+    """Whether the edit is all that the change does to its file, so that the diff shows it already."""
+    return edit.path in new_paths and edit.old == now.by_path[edit.path].old
+
+
+def _without_secrets(edit: FileChange) -> FileChange:
+    """The base's edits are related code, and are held to its rules."""
+    if holds_private_key("\n".join(line.text for line in edit.lines)):
+        return replace(edit, hunks=())
+    language = language_of(edit.path)
+    hunks = []
+    for hunk in edit.hunks:
+        lines = [
+            line._replace(text=MASK) if is_secret_line(line.text, language) else line for line in hunk.lines
+        ]
+        hunks.append(replace(hunk, lines=tuple(lines)))
+    return replace(edit, hunks=tuple(hunks))
+
+
+def _paths(files: Sequence[FileChange]) -> set[str]:
+    return {file.path for file in files} | {file.old_path for file in files}
+
+
+def _changed_texts(file: FileChange) -> Counter[tuple[str, str]]:
+    return Counter((line.kind, line.text) for line in file.changed_lines)
+
+
+def _lines_at_head(files: Iterable[FileChange]) -> Lines:
+    return {(file.path, line.new) for file in files for line in file.lines if line.new}
+
+
+def _lines_in(code: Iterable[Excerpt]) -> Lines:
+    lines: Lines = set()
+    for excerpt in code:
+        lines.update((excerpt.path, excerpt.start + offset) for offset in range(len(excerpt.lines)))
+    return lines
+
+
+def _word_counts(code: Iterable[Excerpt]) -> Counter[str]:
+    """For each word, the number of lines that hold it. A line that is shown twice counts once."""
+    texts = {}
+    for excerpt in code:
+        for number, text in enumerate(excerpt.lines, excerpt.start):
+            texts[excerpt.path, number] = text
+    return Counter(word for text in texts.values() for word in set(WORD.findall(text)))

@@ -1,0 +1,1 @@
+"""A finding's life across reviews, for a pull request and for `fix`. Knows nothing of GitHub."""

@@ -1,0 +1,111 @@
+"""Every state against every event."""
+
+from dataclasses import replace
+
+import pytest
+
+from pr_verdict.findings import Finding, Place
+from pr_verdict.tracking.finding import Code, Grounds, State, TrackedFinding
+from pr_verdict.tracking.state import TrackingState
+from pr_verdict.tracking.transitions import (
+    Confirmed,
+    Doubted,
+    Followed,
+    Gone,
+    Refuted,
+    Repeats,
+    SetAside,
+    advance,
+)
+
+SAME, NEW = Code("tree", "base", "rules"), Code("another tree", "base", "rules")
+FINDING = Finding("Crash", "It crashes.", Place("app.py", 6, 6), 90)
+MOVED = replace(FINDING, place=Place("app.py", 9, 9))
+GROUNDS = Grounds(("app.py", "guard.py"), "digest")
+
+
+def confirmed(code, severity=90, threshold=80):
+    return Confirmed(code, GROUNDS, "It is there.", replace(MOVED, severity=severity), threshold)
+
+
+def finding_in(state, **fields):
+    return TrackedFinding("F1", "key", FINDING, state, judged=SAME, **fields)
+
+
+# Each event, with what it makes of a finding that is open, fixed and withdrawn. All other states are final.
+TABLE = {
+    "followed to the same code": (Followed(MOVED, "head", SAME), "open", "open", "withdrawn"),
+    "followed to new code": (Followed(MOVED, "head", NEW), "open", "fixed", "withdrawn"),
+    "confirmed on the same code": (confirmed(SAME), "open", "open", "withdrawn"),
+    "confirmed on new code": (confirmed(NEW), "open", "open", "open"),
+    "confirmed under the threshold": (confirmed(NEW, 79), "open", "fixed", "withdrawn"),
+    "confirmed for a laxer job": (confirmed(NEW, 85, threshold=95), "open", "open", "open"),
+    "confirmed for a stricter job": (confirmed(NEW, 75, threshold=70), "open", "open", "open"),
+    "gone from the same code": (Gone(SAME, GROUNDS, "Why"), "open", "fixed", "withdrawn"),
+    "gone from new code": (Gone(NEW, GROUNDS, "Why"), "fixed", "fixed", "withdrawn"),
+    "gone under new rules": (
+        Gone(replace(SAME, rules_digest="new"), GROUNDS, "Why"),
+        "fixed",
+        "fixed",
+        "withdrawn",
+    ),
+    "refuted": (Refuted(SAME, GROUNDS, "Why"), "withdrawn", "fixed", "withdrawn"),
+    "doubted": (Doubted(NEW, GROUNDS, "Why"), "open", "fixed", "withdrawn"),
+    "a repeat": (Repeats("F2"), "duplicate", "fixed", "withdrawn"),
+    "dismissed": (SetAside(State.DISMISSED, "someone", "Why"), "dismissed", "fixed", "withdrawn"),
+    "overridden": (SetAside(State.OVERRIDDEN, "someone", "Why"), "overridden", "fixed", "withdrawn"),
+}
+
+
+@pytest.mark.parametrize("state", State)
+@pytest.mark.parametrize("name", TABLE)
+def test_the_state_after_each_event(name, state):
+    event, *outcomes = TABLE[name]
+    expected = dict(zip((State.OPEN, State.FIXED, State.WITHDRAWN), outcomes, strict=True)).get(state, state)
+    before = finding_in(state)
+    after = advance(before, event)
+    assert (after.state, after.id, after.key) == (expected, "F1", "key")
+    assert after.revision > before.revision or expected == state
+
+
+def test_a_recheck_raises_a_score_and_never_lowers_it():
+    scores = [advance(finding_in(State.OPEN), confirmed(NEW, score)).finding.severity for score in (60, 97)]
+    assert scores == [90, 97]
+
+
+def test_closing_records_who_and_why_and_reopening_clears_them():
+    dismissed = advance(finding_in(State.OPEN), TABLE["dismissed"][0])
+    reopened = advance(finding_in(State.FIXED, why="A guard"), confirmed(NEW))
+    assert (dismissed.by, dismissed.why, reopened.why, reopened.finding.place) == (
+        "someone",
+        "Why",
+        "",
+        MOVED.place,
+    )
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "expected"),
+    [
+        ("gone from new code", None, "fixed"),
+        ("refuted", None, "withdrawn"),
+        ("gone from new code", "confirmed on new code", "open"),
+        ("refuted", "doubted", "open"),
+        ("dismissed", "confirmed on new code", "dismissed"),
+        ("overridden", "gone from new code", "overridden"),
+    ],
+)
+def test_two_runs_from_one_state_merge_the_same_either_way_round(one, other, expected):
+    start = TrackingState((finding_in(State.OPEN),), last_id=1)
+    first, second = (start.after([("key", TABLE[name][0])] if name else []) for name in (one, other))
+    assert [merged.findings[0].state for merged in (first.merged(second), second.merged(first))] == [
+        expected
+    ] * 2
+
+
+def test_two_runs_that_gave_out_one_id_keep_both_findings():
+    first = TrackingState().with_new([TrackedFinding("", "one", FINDING)])
+    second = TrackingState().with_new(
+        [TrackedFinding("", "other", replace(FINDING, description="It leaks."))]
+    )
+    assert [(each.id, each.key) for each in first.merged(second).open] == [("F1", "one"), ("F2", "other")]
