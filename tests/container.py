@@ -48,6 +48,12 @@ def check_size(inside):
     assert size <= LARGEST_INSTALL
 
 
+def check_git(inside):
+    """Image scanners read dpkg's database, so they miss a git that is not in it."""
+    status = output(*inside, "dpkg-query", "--show", "--showformat=${db:Status-Status}", "git")
+    assert status == "installed", "install git with apt"
+
+
 def check_review(inside, command, job, pull):
     (job.workspace / "json.py").write_text("raise SystemExit('The workspace was imported.')\n")
     compiled = job.directory / "compiled"
@@ -59,7 +65,7 @@ def check_review(inside, command, job, pull):
     assert len(json.loads((job.workspace / "findings.sarif").read_text())["runs"][0]["results"]) == 1
     modules = compiled.read_text().splitlines()
     print(f"Modules compiled during the review: {len(modules)}", *modules, sep="\n")
-    assert len(modules) <= MOST_COMPILED, "import them in the Dockerfile"
+    assert len(modules) <= MOST_COMPILED, "compile them in the Dockerfile"
 
 
 def main(engine, image):
@@ -72,6 +78,7 @@ def main(engine, image):
             job = Job(github, events.pull_request(pull), directory, env=models.env, **inputs)
             inside = launcher(engine, image, job)
             check_size(inside)
+            check_git(inside)
             check_review(inside, entry_point(engine, image), job, pull)
 
 
