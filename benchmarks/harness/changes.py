@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from benchmarks.quality.cases import Case, Clones
+from benchmarks.quality.cases import Clones
 from standins.repos import git_bytes
 
 FLASK = {
@@ -78,7 +78,7 @@ def _hunks(patch: str) -> list[list[Line]]:
 
 
 def find_clone(folder: Path, name: str) -> Path:
-    return Clones(folder).path(Case(id=name, repo=name, base="", head="")).resolve()
+    return Clones(folder).path(name).resolve()
 
 
 def flask(folder: Path, size: str) -> Change:

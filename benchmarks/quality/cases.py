@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
+from typing import Literal
 
 from pydantic import BaseModel, ValidationError
 
@@ -10,11 +12,11 @@ from pr_verdict.deadline import Deadline
 from pr_verdict.errors import InputError
 from pr_verdict.repo.change import Change
 from pr_verdict.repo.local import open_change
-from pr_verdict.text import digest
 
 CASE_SECONDS = 3600  # several modes may wait on a slow model
 
 Lines = set[tuple[str, int]]  # path and line, at the head
+Kind = Literal["regression", "clean", "labelled"]
 
 
 class Evidence(BaseModel):
@@ -23,8 +25,19 @@ class Evidence(BaseModel):
     end: int
 
 
+class Reference(BaseModel):
+    """One of ReviewBench's findings, with its label."""
+
+    path: str
+    start: int
+    end: int
+    severity: Literal["high", "medium", "low"]
+    true: bool
+    note: str
+
+
 class Case(BaseModel):
-    """A regression if it has a `fix`, and otherwise a change that is presumed clean."""
+    """A regression if it has a `fix`, a labelled pull request if it has `golden`, and else presumed clean."""
 
     id: str
     repo: str
@@ -32,6 +45,14 @@ class Case(BaseModel):
     head: str
     fix: str = ""
     evidence: list[Evidence] = []
+    title: str = ""
+    golden: list[Reference] = []
+
+    @property
+    def kind(self) -> Kind:
+        if self.fix:
+            return "regression"
+        return "labelled" if self.golden else "clean"
 
     @property
     def evidence_lines(self) -> Lines:
@@ -56,37 +77,18 @@ class Clones:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
 
-    def path(self, case: Case) -> Path:
-        joined = case.repo.replace("/", "+")
-        for name in (f"{joined}/repo", joined, case.repo, case.repo.rpartition("/")[2]):
+    def path(self, repo: str) -> Path:
+        joined = repo.replace("/", "+")
+        for name in (f"{joined}/repo", joined, repo, repo.rpartition("/")[2]):
             if any((self._folder / name / marker).exists() for marker in (".git", "HEAD")):
                 return self._folder / name
-        raise InputError(
-            f"{self._folder} holds no clone of {case.repo}. Clone it to {self._folder / case.repo}."
-        )
+        raise InputError(f"{self._folder} holds no clone of {repo}. Clone it to {self._folder / repo}.")
 
     @contextmanager
     def open(self, case: Case) -> Iterator[Change]:
-        with open_change(self.path(case), case.base, case.head, Deadline(CASE_SECONDS)) as change:
-            yield change
+        with open_change(self.path(case.repo), case.base, case.head, Deadline(CASE_SECONDS)) as change:
+            yield replace(change, title=case.title, description="") if case.title else change
 
 
 def plain_diff(change: Change, *options: str) -> str:
     return change.repo.git.run("diff", *options, change.base, change.head).decode(errors="replace")
-
-
-def sample(
-    cases: Sequence[Case], clones: Clones, count: int | None, seed: int, max_diff: int | None
-) -> list[Case]:
-    """Up to `count` of each kind, mixed, so that not even their order tells the kinds apart."""
-    chosen: list[Case] = []
-    for case in sorted(cases, key=lambda case: digest(seed, case.id)):
-        is_wanted = count is None or sum(bool(other.fix) == bool(case.fix) for other in chosen) < count
-        if is_wanted and (max_diff is None or _diff_size(case, clones) <= max_diff):
-            chosen.append(case)
-    return chosen
-
-
-def _diff_size(case: Case, clones: Clones) -> int:
-    with clones.open(case) as change:
-        return len(plain_diff(change))

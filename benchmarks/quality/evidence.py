@@ -7,13 +7,10 @@ from statistics import mean, median
 from typing import NamedTuple
 
 from benchmarks.quality.cases import Case, Clones, Lines, plain_diff
+from benchmarks.quality.modes import finder_input
 from benchmarks.quality.table import table
-from pr_verdict.context.survey import survey
 from pr_verdict.repo.change import Change
 from pr_verdict.repo.diff import changed_files
-from pr_verdict.review.dossier import Briefing
-from pr_verdict.review.pipeline import finder_prompts
-from pr_verdict.settings import Settings
 from pr_verdict.text import split_lines
 
 OURS = "The finder's prompts"
@@ -37,7 +34,7 @@ class Measured(NamedTuple):
 def measure(case: Case, clones: Clones) -> Measured:
     with clones.open(case) as change:
         started = time.perf_counter()
-        prompts = finder_prompts(survey(change, Settings()), Settings(), Briefing())
+        prompts, _ = finder_input(change)
         seconds = time.perf_counter() - started
         texts = {
             "`git diff`": plain_diff(change),

@@ -1,61 +1,126 @@
-"""A model's verdict on each finding: the bug that was later fixed, another real one, a nit, or wrong."""
+"""A model's grade for each finding. Each kind of case has its own question."""
 
+import re
 from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
 
-from benchmarks.quality.cases import Case, plain_diff
+from benchmarks.quality.cases import Case, Kind, Reference, plain_diff
+from benchmarks.quality.later import Later, later_history
+from benchmarks.quality.modes import look_up
+from benchmarks.quality.outcome import Reported
+from benchmarks.quality.patches import git
 from benchmarks.quality.wording import prompt
-from pr_verdict.context.related import CodeSearch
-from pr_verdict.context.survey import survey
-from pr_verdict.findings import Finding
-from pr_verdict.models.protocol import Model
+from pr_verdict.models.protocol import Item, Model, Prompt
 from pr_verdict.repo.change import Change
-from pr_verdict.review.dossier import names_in
-from pr_verdict.settings import Settings
-from pr_verdict.text import digest
-
-Verdict = Literal["same_bug", "right", "nit", "wrong"]
-Claim = tuple[str, str]  # place, description
 
 CODE_BUDGET = 30_000
+# Only a name in snake or camel case is rare enough to search messages for.
+COMPOUND_NAME = re.compile(r"\w*(?:[a-z]_[a-z]|[a-z][A-Z])\w*")
+
+PROMPT_NAMES: dict[Kind, str] = {"regression": "fix", "clean": "history", "labelled": "match"}
+VERDICTS: dict[Kind, tuple[str, ...]] = {
+    "regression": ("same_bug", "right", "nit", "wrong"),
+    "clean": ("borne_out", "unneeded", "false"),
+    "labelled": ("true_reference", "false_reference", "no_reference"),
+}
 
 
-class Grade(BaseModel):
+@dataclass(frozen=True)
+class Grade:
+    verdict: str
+    explanation: str
+    references: tuple[int, ...] = ()  # indexes into the case's `golden`
+
+
+Grades = dict[str, Grade]  # by claim
+
+
+class AgainstFix(BaseModel):
     finding: int
     explanation: str
-    verdict: Verdict
+    verdict: Literal["same_bug", "right", "nit", "wrong"]
 
 
-def claim_of(finding: Finding) -> Claim:
-    return str(finding.place), finding.description
+class AgainstHistory(BaseModel):
+    finding: int
+    explanation: str
+    verdict: Literal["borne_out", "unneeded", "false"]
 
 
-def judge(case: Case, change: Change, findings: Sequence[Finding], model: Model) -> dict[Claim, Grade]:
-    """All modes' findings go in one call, shuffled, and with neither their scores nor their modes."""
-    shuffled = sorted(findings, key=lambda finding: digest(claim_of(finding)))
-    claims = list(dict.fromkeys(map(claim_of, shuffled)))
-    if not claims:
-        return {}
+class AgainstReferences(BaseModel):
+    finding: int
+    explanation: str
+    references: list[int]
 
-    def check(grades: list[Grade]) -> None:
-        if sorted(grade.finding for grade in grades) != list(range(1, len(claims) + 1)):
-            raise ValueError(f"it did not grade each of the {len(claims)} findings once")
-        if not case.fix and any(grade.verdict == "same_bug" for grade in grades):
-            raise ValueError("it answered same_bug where there is no fix")
 
-    surveyed = survey(change, Settings())
-    names = [name for finding in shuffled for name in (*finding.look_up, *names_in(finding.description))]
-    around = [(finding.place.path, finding.place.start, finding.place.end) for finding in shuffled]
-    code = CodeSearch(change.repo, change.head, surveyed.may_send).look_up(
-        names, around, surveyed.files, CODE_BUDGET
-    )
-    fix = (
-        change.repo.git.run("show", "--format=%B", "-m", "--first-parent", "-U8", case.fix)
-        if case.fix
-        else b""
-    )
-    values = {"diff": plain_diff(change), "code": code, "fix": fix.decode(errors="replace"), "claims": claims}
-    grades = model.ask(prompt("judge", change=change, **values), Grade, check).items
-    return {claims[grade.finding - 1]: grade for grade in grades}
+def needs_grade(case: Case, finding: Reported) -> bool:
+    if case.kind == "clean":
+        return finding.shown_as == "block"
+    if finding.shown_as == "hidden" and finding.disposition == "duplicate":
+        return False
+    return case.kind == "regression" or any(_may_match(finding, reference) for reference in case.golden)
+
+
+def judge(case: Case, change: Change, clone: Path, findings: Sequence[Reported], model: Model) -> Grades:
+    """Grades the findings in one call, which shows neither their scores nor their modes."""
+    if case.kind == "labelled":
+        return _match(case, change, findings, model)
+    code = look_up(change, findings, CODE_BUDGET)
+    values = {"change": change, "diff": plain_diff(change), "code": code, "findings": findings}
+    if case.kind == "regression":
+        fix = git(clone, "show", "--format=%B", "-m", "--first-parent", "-U8", case.fix)
+        replies = _ask(model, prompt("fix", fix=fix, **values), AgainstFix, findings)
+    else:
+        histories = [_history(change, clone, finding) for finding in findings]
+        replies = _ask(model, prompt("history", histories=histories, **values), AgainstHistory, findings)
+    return {finding.claim: Grade(reply.verdict, reply.explanation) for finding, reply in replies}
+
+
+def _ask(
+    model: Model, asked: Prompt, item: type[Item], findings: Sequence[Reported]
+) -> list[tuple[Reported, Item]]:
+    def check(replies: list[Item]) -> None:
+        if sorted(reply.finding for reply in replies) != list(range(1, len(findings) + 1)):
+            raise ValueError(f"it did not grade each of the {len(findings)} findings once")
+
+    return [(findings[reply.finding - 1], reply) for reply in model.ask(asked, item, check).items]
+
+
+def _history(change: Change, clone: Path, finding: Reported) -> Later:
+    words = re.findall(r"#\d{3,}", change.title)
+    for name in finding.look_up:
+        if "/" not in name:
+            words += COMPOUND_NAME.findall(name)
+    return later_history(clone, change.head, finding.path, finding.start, finding.end, words)
+
+
+def _match(case: Case, change: Change, findings: Sequence[Reported], model: Model) -> Grades:
+    references = {}  # by their numbers in the prompt
+    for number, reference in enumerate(case.golden, 1):
+        if any(_may_match(finding, reference) for finding in findings):
+            references[number] = reference
+    paths = sorted({reference.path for reference in references.values()})
+    diff = change.repo.git.run("diff", change.base, change.head, "--", *paths).decode(errors="replace")
+    asked = prompt("match", change=change, diff=diff, references=references, findings=findings)
+    grades = {}
+    for finding, reply in _ask(model, asked, AgainstReferences, findings):
+        matched = []
+        for number, reference in references.items():
+            if number in reply.references and _may_match(finding, reference):
+                matched.append(number - 1)
+        grades[finding.claim] = Grade(_label(case, matched), reply.explanation, tuple(matched))
+    return grades
+
+
+def _may_match(finding: Reported, reference: Reference) -> bool:
+    return finding.path in ("", reference.path)
+
+
+def _label(case: Case, matched: Sequence[int]) -> str:
+    if not matched:
+        return "no_reference"
+    return "true_reference" if case.golden[matched[0]].true else "false_reference"

@@ -1,69 +1,124 @@
-"""The ways of reviewing that are set side by side."""
+"""The product's ways of reviewing. No other file of this benchmark knows the product's review types."""
 
-from collections.abc import Callable
+import os
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Literal
 
-from pydantic import BaseModel, Field
-
-from benchmarks.quality.cases import plain_diff
-from benchmarks.quality.wording import prompt
+from benchmarks.quality.cases import CASE_SECONDS
+from benchmarks.quality.exchange import Exchange, FileModel
+from benchmarks.quality.outcome import Excerpt, Outcome, Reported, ShownAs, Usage
+from pr_verdict.context.related import CodeSearch
 from pr_verdict.context.survey import survey
+from pr_verdict.deadline import Deadline
 from pr_verdict.errors import ModelError
 from pr_verdict.findings import Finding
-from pr_verdict.models.protocol import Model
-from pr_verdict.models.usage import Meter, Usage
+from pr_verdict.models.chain import ModelChain
+from pr_verdict.models.protocol import Answer, Item, Model, Prompt
+from pr_verdict.models.usage import Meter
 from pr_verdict.repo.change import Change
-from pr_verdict.review.dossier import Briefing
+from pr_verdict.review.dossier import Briefing, gather, names_in
+from pr_verdict.review.find import plan_tasks
 from pr_verdict.review.panel import Panel
 from pr_verdict.review.pipeline import review
-from pr_verdict.review.replies import parse_location
+from pr_verdict.review.prompts import merged
 from pr_verdict.settings import Settings
 
-MODES = ("plain", "quick", "standard", "thorough", "second")
-PLAIN_LOG_COMMITS = 10
-
-ModelFor = Callable[[str, Meter], Model]  # by role: plain, find, verify, find-second, verify-second, judge
+OUR_MODES = ("quick", "standard", "thorough", "second")
+SETTINGS = ("model", "verify_model", "second_model", "thinking", "threshold", "vertex_project")
 
 
 @dataclass(frozen=True)
-class Outcome:
-    candidates: list[Finding]
-    threshold: int
-    usage: Usage
+class Setup:
+    """The settings as the user gave them, and where the replies come from."""
 
-    def blocks(self, finding: Finding) -> bool:
-        return finding.is_kept(self.threshold) and not finding.doubt
+    given: Mapping[str, str | None]  # by the names in SETTINGS
+    judge_model: str | None = None
+
+    def settings(self) -> Settings:
+        return Settings.read(self.given, os.environ)
+
+    def model_names(self, role: str) -> Sequence[str]:
+        settings = self.settings()
+        if role.endswith("-second"):
+            return settings.second_model
+        if role == "verify" and settings.verify_model:
+            return settings.verify_model
+        if role == "judge" and self.judge_model:
+            return [self.judge_model]
+        return settings.model
+
+    def model(self, role: str, meter: Meter, exchange: Exchange | None) -> Model:
+        """The roles are find, verify, find-second, verify-second and judge."""
+        names = self.model_names(role)
+        if exchange:
+            return FileModel(exchange, role, meter, names[0])
+        return ModelChain(names, self.settings(), Deadline(CASE_SECONDS), meter)
 
 
-class PlainFinding(BaseModel):
-    description: str
-    location: str
-    reason: Literal["bug", "git history", "code comments"]
-    severity: int = Field(ge=0, le=100)
+class _Watched:
+    """A model that notes whether it was asked."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self.was_asked = False
+
+    def ask(
+        self, prompt: Prompt, item: type[Item], check: Callable[[list[Item]], None] | None = None
+    ) -> Answer[Item]:
+        self.was_asked = True
+        return self._model.ask(prompt, item, check)
 
 
-def run_mode(mode: str, change: Change, settings: Settings, model_for: ModelFor) -> Outcome:
+def run_mode(mode: str, change: Change, setup: Setup, exchange: Exchange | None) -> Outcome:
     """Raises `ModelError` for an incomplete review, which must not count as a clean one."""
+    settings = setup.settings()
+    if mode != "second":
+        settings = settings.model_copy(update={"depth": mode, "second_model": ()})
     meter = Meter(settings.token_budget)
-    if mode == "plain":
-        return Outcome(_plain(change, model_for("plain", meter)), settings.threshold, meter.total())
     suffixes = ("", "-second") if mode == "second" else ("",)
-    finders, scorers = (
-        tuple(model_for(role + end, meter) for end in suffixes) for role in ("find", "verify")
-    )
-    chosen = settings.model_copy(update={"depth": mode, "second_model": ()} if mode != "second" else {})
-    result = review(survey(change, chosen), chosen, Panel(finders, scorers, meter), Briefing())
+    finders = tuple(_Watched(setup.model(f"find{end}", meter, exchange)) for end in suffixes)
+    verifiers = tuple(_Watched(setup.model(f"verify{end}", meter, exchange)) for end in suffixes)
+    result = review(survey(change, settings), settings, Panel(finders, verifiers, meter), Briefing())
     if result.unread:
         raise ModelError(next(iter(result.unread.values())))
-    return Outcome(list(result.candidates), settings.threshold, result.usage)
+    findings = [_reported(finding, settings) for finding in result.candidates]
+    used = result.usage
+    usage = Usage(used.calls, used.input_tokens, used.output_tokens, used.cost)
+    return Outcome(findings, usage, rounds=finders[0].was_asked + verifiers[0].was_asked)
 
 
-def _plain(change: Change, model: Model) -> list[Finding]:
-    """The baseline: one call with the diff and the log, whose own scores are final."""
-    log = change.repo.git.run("log", f"-{PLAIN_LOG_COMMITS}", "--format=%as %s", change.base)
-    asked = prompt("plain", change=change, log=log.decode(errors="replace"), diff=plain_diff(change))
-    return [
-        Finding("", item.description, parse_location(item.location), item.severity, disposition="confirmed")
-        for item in model.ask(asked, PlainFinding).items
-    ]
+def _reported(finding: Finding, settings: Settings) -> Reported:
+    return Reported(
+        path=finding.place.path,
+        start=finding.place.start,
+        end=finding.place.end,
+        title=finding.title,
+        description=finding.description,
+        shown_as=_shown_as(finding, settings),
+        score=finding.severity,
+        priority=finding.priority,
+        disposition=finding.disposition,
+        explanation=finding.explanation,
+        look_up=(*finding.look_up, *names_in(finding.description)),
+    )
+
+
+def _shown_as(finding: Finding, settings: Settings) -> ShownAs:
+    return "block" if finding.is_kept(settings.threshold) and not finding.doubt else "hidden"
+
+
+def look_up(change: Change, findings: Sequence[Reported], budget: int) -> list[Excerpt]:
+    """For a judge: the function around each finding, and the code that it names."""
+    surveyed = survey(change, Settings())
+    names = [name for finding in findings for name in finding.look_up]
+    around = [(finding.path, finding.start, finding.end) for finding in findings if finding.path]
+    search = CodeSearch(change.repo, change.head, surveyed.may_send)
+    found = search.look_up(names, around, surveyed.files, budget)
+    return [Excerpt(path, run.start, run.lines) for path, runs in merged(found) for run in runs]
+
+
+def finder_input(change: Change) -> tuple[list[Prompt], dict[str, str]]:
+    """The finder's prompts, and by id the message body of each commit tied to the changed lines."""
+    gathered = gather(survey(change, Settings()), Settings(), Briefing())
+    prompts = [task.prompt for task in plan_tasks(gathered)]
+    return prompts, {origin.commit.id: origin.commit.body for origin in gathered.history.origins}

@@ -5,18 +5,15 @@ from datetime import datetime
 from typing import NamedTuple
 
 from benchmarks.quality.cases import CASE_SECONDS, Case, Clones
+from benchmarks.quality.modes import finder_input
 from benchmarks.quality.table import share, table
 from pr_verdict.context.history import MAX_SUBJECT
-from pr_verdict.context.survey import survey
 from pr_verdict.deadline import Deadline
 from pr_verdict.repo.change import Change
 from pr_verdict.repo.diff import changed_files
 from pr_verdict.repo.fetch import HISTORY_SPAN
 from pr_verdict.repo.local import open_git
 from pr_verdict.repo.repository import Repository
-from pr_verdict.review.dossier import Briefing, gather
-from pr_verdict.review.find import plan_tasks
-from pr_verdict.settings import Settings
 
 
 class Revert(NamedTuple):
@@ -27,7 +24,12 @@ class Revert(NamedTuple):
     in_action: bool
 
 
-def measure(case: Case, clones: Clones, distance: int) -> Revert | None:
+def measure(case: Case, clones: Clones, distances: Sequence[int]) -> list[Revert]:
+    made = [_measure_at(case, clones, distance) for distance in distances]
+    return [revert for revert in made if revert]
+
+
+def _measure_at(case: Case, clones: Clones, distance: int) -> Revert | None:
     """None if there are too few later commits, or the fix no longer comes off cleanly."""
     later = _later_commit(case, clones, distance)
     if not later:
@@ -45,7 +47,7 @@ def measure(case: Case, clones: Clones, distance: int) -> Revert | None:
 
 
 def _later_commit(case: Case, clones: Clones, distance: int) -> str:
-    git = open_git(clones.path(case), Deadline(CASE_SECONDS))
+    git = open_git(clones.path(case.repo), Deadline(CASE_SECONDS))
     descendants = set(git.text("rev-list", "--ancestry-path", f"{case.fix}..HEAD").split())
     mainline = git.text("rev-list", "--first-parent", "--reverse", f"{case.fix}..HEAD").split()
     later = [commit for commit in mainline if commit in descendants]
@@ -85,11 +87,10 @@ def _committed(repo: Repository, commit: str) -> datetime:
 
 def _shows(change: Change, fix: str) -> bool:
     """A mention in the recent log does not count: the fix must be tied to the changed lines."""
-    dossier = gather(survey(change, Settings()), Settings(), Briefing())
-    prompts = "".join(task.prompt.user for task in plan_tasks(dossier))
+    prompts, bodies = finder_input(change)
+    text = "".join(prompt.user for prompt in prompts)
     subject = change.repo.git.text("log", "-1", "--format=%s", fix)[: MAX_SUBJECT - 1]
-    bodies = [origin.commit.body for origin in dossier.history.origins if origin.commit.id == fix]
-    return bool(bodies) and subject in prompts and bodies[0] in prompts
+    return fix in bodies and subject in text and bodies[fix] in text
 
 
 def report(results: Sequence[Revert], distances: Sequence[int], cases: int) -> str:

@@ -1,115 +1,129 @@
-"""Reviews each case in each mode, has the findings judged, and adds up the results."""
+"""Reviews one case in each mode, and has the findings judged."""
 
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from statistics import mean
-from typing import get_args
+from dataclasses import asdict, dataclass
+from functools import cache
+from pathlib import Path
 
+from pydantic import TypeAdapter
+
+from benchmarks.quality import wording
+from benchmarks.quality.cache import cached
 from benchmarks.quality.cases import Case, Clones
-from benchmarks.quality.exchange import NoReplyError
-from benchmarks.quality.judge import Claim, Grade, Verdict, claim_of, judge
-from benchmarks.quality.modes import ModelFor, Outcome, run_mode
-from benchmarks.quality.table import share, table
-from pr_verdict.findings import Finding
+from benchmarks.quality.digests import digest, digest_of_files
+from benchmarks.quality.exchange import Exchange, NoReplyError, write_whole
+from benchmarks.quality.judge import PROMPT_NAMES, Grades, judge, needs_grade
+from benchmarks.quality.modes import Setup, run_mode
+from benchmarks.quality.outcome import Outcome, Reported
+from benchmarks.quality.pr_agent import PR_AGENT, run_pr_agent
+from benchmarks.race.environments import PROJECT
 from pr_verdict.models.usage import Meter
-from pr_verdict.settings import Settings
 
-SCORE_BANDS = ((90, 100), (80, 89), (60, 79), (40, 59), (0, 39))
+HERE = Path(__file__).parent
+NOT_JUDGED = "not judged"
+_GRADES = TypeAdapter(Grades)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What is the same for every case."""
+
+    clones: Clones
+    modes: Sequence[str]
+    setup: Setup
+    exchange_folder: Path | None
+    pr_agent_python: Path | None
 
 
 @dataclass(frozen=True)
 class Trial:
     case: Case
     outcomes: dict[str, Outcome]  # by mode
-    grades: dict[Claim, Grade]
+    grades: Grades
+    waiting: dict[str, str]  # as in `Exchange`; the trial is complete when there is none
 
-    def verdict(self, finding: Finding) -> str:
-        grade = self.grades.get(claim_of(finding))
-        return grade.verdict if grade else "not judged"
-
-    def named(self, mode: str) -> set[str]:
-        return set(map(self.verdict, self.outcomes[mode].candidates))
-
-    def blocking(self, mode: str) -> set[str]:
-        outcome = self.outcomes[mode]
-        return set(map(self.verdict, filter(outcome.blocks, outcome.candidates)))
+    def verdict(self, finding: Reported) -> str:
+        grade = self.grades.get(finding.claim)
+        return grade.verdict if grade else NOT_JUDGED
 
     def details(self) -> dict[str, object]:
-        findings = [
-            {
-                "mode": mode,
-                "location": str(finding.place),
-                "description": finding.description,
-                "severity": finding.severity,
-                "disposition": finding.disposition,
-                "explanation": finding.explanation,
-                "doubt": finding.doubt,
-                "blocks": outcome.blocks(finding),
-                "verdict": self.verdict(finding),
-                "judge": grade.explanation if (grade := self.grades.get(claim_of(finding))) else "",
-            }
-            for mode, outcome in self.outcomes.items()
-            for finding in outcome.candidates
-        ]
-        return {"id": self.case.id, "fix": self.case.fix, "findings": findings}
+        findings = []
+        usage = {}
+        for mode, outcome in self.outcomes.items():
+            usage[mode] = asdict(outcome.usage) | {"rounds": outcome.rounds}
+            for finding in outcome.findings:
+                grade = self.grades.get(finding.claim)
+                judged = {
+                    "verdict": self.verdict(finding),
+                    "judge": grade.explanation if grade else "",
+                    "references": grade.references if grade else (),
+                }
+                findings.append({"mode": mode, **asdict(finding), **judged})
+        return {"id": self.case.id, "kind": self.case.kind, "findings": findings, "usage": usage}
 
 
-def run_trial(
-    case: Case, clones: Clones, modes: Sequence[str], settings: Settings, model_for: ModelFor
-) -> Trial | None:
-    """None while a reply is missing. Every mode is tried even so, to export all that can be asked now."""
-    with clones.open(case) as change:
-        outcomes = {}
-        for mode in modes:
-            with suppress(NoReplyError):
-                outcomes[mode] = run_mode(mode, change, settings, model_for)
-        if len(outcomes) < len(modes):
-            return None
-        findings = [finding for outcome in outcomes.values() for finding in outcome.candidates]
-        is_blocked = any(any(map(outcome.blocks, outcome.candidates)) for outcome in outcomes.values())
-        try:
-            grades = (
-                judge(case, change, findings, model_for("judge", Meter())) if case.fix or is_blocked else {}
-            )
-        except NoReplyError:
-            return None
-    return Trial(case, outcomes, grades)
+@cache
+def code_digest() -> str:
+    """Of the product, its prompts and this benchmark."""
+    return digest_of_files(PROJECT / "src", PROJECT / "prompts", HERE)
 
 
-def report(trials: Sequence[Trial], modes: Sequence[str]) -> str:
-    columns = [_column(trials, mode) for mode in modes]
-    summary = table(["", *modes], [[name, *(column[name] for column in columns)] for name in columns[0]])
-    verdicts = [*get_args(Verdict), "not judged"]
-    bands = [_band(trials, mode, low, high, verdicts) for mode in modes for low, high in SCORE_BANDS]
-    return f"{summary}\n{table(['Mode', 'Final score', *verdicts], bands)}"
+def run_trial(case: Case, plan: Plan) -> Trial:
+    """Every mode is tried even while a reply is missing, to export all that can be asked now."""
+    exchange = Exchange(plan.exchange_folder) if plan.exchange_folder else None
+    outcomes = {}
+    for mode in plan.modes:
+        with suppress(NoReplyError):
+            outcomes[mode] = _outcome(case, mode, plan, exchange)
+    grades: Grades = {}
+    if len(outcomes) == len(plan.modes):  # one judge's call then serves them all
+        findings = [finding for outcome in outcomes.values() for finding in outcome.findings]
+        with suppress(NoReplyError):
+            grades = _grades(case, findings, plan, exchange)
+    return Trial(case, outcomes, grades, exchange.waiting if exchange else {})
 
 
-def _column(trials: Sequence[Trial], mode: str) -> dict[str, str]:
-    regressions = [trial for trial in trials if trial.case.fix]
-    clean = [trial.blocking(mode) for trial in trials if not trial.case.fix]
-    usages = [trial.outcomes[mode].usage for trial in trials]
-    costs = [usage.cost for usage in usages if usage.cost is not None]
-    return {
-        "Bug named at any score": share("same_bug" in trial.named(mode) for trial in regressions),
-        "Bug caught at the threshold": share("same_bug" in trial.blocking(mode) for trial in regressions),
-        "Presumed clean, blocked": share(map(bool, clean)),
-        "Presumed clean, blocked by a wrong finding or a nit": share(
-            bool(v & {"wrong", "nit"}) for v in clean
-        ),
-        "Mean calls": f"{mean(usage.calls for usage in usages):.1f}",
-        "Mean input tokens": f"{mean(usage.input_tokens for usage in usages):,.0f}",
-        "Mean output tokens": f"{mean(usage.output_tokens for usage in usages):,.0f}",
-        "Mean cost": f"${mean(costs):.4f}" if len(costs) == len(usages) else "no list price",
-    }
+def _outcome(case: Case, mode: str, plan: Plan, exchange: Exchange | None) -> Outcome:
+    if mode == PR_AGENT:
+        assert exchange and plan.pr_agent_python
+        priced_as = plan.setup.model_names(PR_AGENT)[0]
+        return run_pr_agent(case, plan.clones, plan.pr_agent_python, priced_as, exchange)
+
+    def review(exchange: Exchange | None) -> Outcome:
+        with plan.clones.open(case) as change:
+            return run_mode(mode, change, plan.setup, exchange)
+
+    if not exchange:
+        return review(None)
+    key = digest(mode, code_digest(), plan.setup.given, case.base, case.head, case.title)
+    return cached(exchange, key, Outcome, review)
 
 
-def _band(trials: Sequence[Trial], mode: str, low: int, high: int, verdicts: Sequence[str]) -> list[object]:
-    counts = Counter(
-        trial.verdict(finding)
-        for trial in trials
-        for finding in trial.outcomes[mode].candidates
-        if low <= finding.severity <= high and finding.disposition != "duplicate"
-    )
-    return [mode, f"{low} to {high}", *(counts[verdict] for verdict in verdicts)]
+def _grades(case: Case, findings: Sequence[Reported], plan: Plan, exchange: Exchange | None) -> Grades:
+    """The judge is asked only about the claims that it has never graded for this case."""
+    file = _grades_file(case, exchange) if exchange else None
+    grades = _GRADES.validate_json(file.read_bytes()) if file and file.exists() else {}
+    claims = {finding.claim: finding for finding in findings if needs_grade(case, finding)}
+    # In the order of their digests, which says nothing of their modes.
+    new = [claims[claim] for claim in sorted(claims) if claim not in grades]
+    if not new:
+        return grades
+
+    def ask(exchange: Exchange | None) -> Grades:
+        model = plan.setup.model("judge", Meter(), exchange)
+        with plan.clones.open(case) as change:
+            return judge(case, change, plan.clones.path(case.repo), new, model)
+
+    if not exchange or not file:
+        return ask(None)
+    grades |= cached(exchange, digest("judge", code_digest(), case, new), Grades, ask)
+    write_whole(file, _GRADES.dump_json(grades, indent=1).decode())
+    return grades
+
+
+def _grades_file(case: Case, exchange: Exchange) -> Path:
+    """A change to the case or to the judge's instructions starts a new file."""
+    instructions = digest_of_files(wording.FOLDER / f"{PROMPT_NAMES[case.kind]}.system.jinja")
+    name = digest(case.base, case.head, case.fix, case.golden, instructions)
+    return exchange.folder / "grades" / f"{case.id.replace('/', '+')}-{name[:8]}.json"

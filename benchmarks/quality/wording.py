@@ -1,19 +1,18 @@
-"""The benchmark's own prompts: the baseline's, the judge's, and the frame of an exported one."""
+"""The benchmark's own prompts: the judges', and the frame of an exported one."""
 
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from pr_verdict.models.protocol import Prompt
-from pr_verdict.review.prompts import merged
 
+FOLDER = Path(__file__).with_name("prompts")
 _TEMPLATES = Environment(
-    loader=FileSystemLoader(Path(__file__).with_name("prompts")),
+    loader=FileSystemLoader(FOLDER),
     undefined=StrictUndefined,
     keep_trailing_newline=True,
     trim_blocks=True,
 )
-_TEMPLATES.filters["merged"] = merged
 
 
 def render(name: str, **values: object) -> str:

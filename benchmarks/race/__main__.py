@@ -73,7 +73,7 @@ def main(arguments: Sequence[str]) -> int:
         for package in REQUIREMENTS:
             install(options.cache, package, options.install)
         return 0
-    isolate(arguments)
+    isolate("benchmarks.race", arguments)
     try:
         print(race({size: Course(flask(options.clones, size)) for size in options.sizes}, options))
     except (InputError, Failed) as error:

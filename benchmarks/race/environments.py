@@ -55,10 +55,15 @@ def is_isolated() -> bool:
     return [line.split()[0] for line in links.splitlines()] == ["lo"]
 
 
-def isolate(arguments: Sequence[str]) -> None:
-    """Starts the race again in a network that has only loopback. Returns if it is in one, or cannot be."""
+def require_isolation() -> None:
+    if not is_isolated():
+        raise InputError("Peers reach for other hosts, so they run only where `unshare --net` and `ip` work.")
+
+
+def isolate(module: str, arguments: Sequence[str]) -> None:
+    """Starts the module again in a network with only loopback. Returns if it is in one, or cannot be."""
     unshare = ["unshare", "--net", *(["--map-root-user"] if os.geteuid() else []), *ONLY_LOOPBACK]
     if is_isolated() or not shutil.which("unshare"):
         return
     if subprocess.run([*unshare, "true"], capture_output=True).returncode == 0:
-        os.execvp("unshare", [*unshare, sys.executable, "-m", "benchmarks.race", *arguments])
+        os.execvp("unshare", [*unshare, sys.executable, "-m", module, *arguments])
