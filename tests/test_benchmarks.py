@@ -12,13 +12,14 @@ from benchmarks.harness.results import targets_table
 from benchmarks.harness.stage import Run, Span
 from benchmarks.interfaces import action, groups, terminal
 from benchmarks.interfaces.generated import Shape, generate
-from benchmarks.race import heat
-from benchmarks.race.targets import targets
+from benchmarks.race import environments, heat
+from benchmarks.race.targets import targets, thinking_targets
 from benchmarks.race.tools import TOOLS
 from benchmarks.replay import __main__ as replaying
 from benchmarks.replay.commits import replay
 from pr_verdict.errors import InputError
 from pr_verdict.review import ground, prompts
+from standins.models import Call, thinking_latency
 
 
 @pytest.fixture(scope="module")
@@ -34,8 +35,24 @@ def test_the_race_counts_what_was_read_and_posted(change):
     assert "| 1.00 | 0.7 | **no** |" in table
 
 
+def test_a_clean_change_takes_one_call_and_is_timed_against_a_clean_one(change):
+    _, figures = heat.Course(change).run(TOOLS["ours-clean"], Path(sys.executable), latency=False)
+    assert (figures["read"], figures["findings"], figures["calls"]) == (1, 0, 1)
+    seconds = {"ours": 45, "ours-quick": 24, "ours-clean": 20, "pr-agent": 30, "pr-agent-clean": 25}
+    results = {("small", tool): {"wall": wall} for tool, wall in seconds.items()}
+    table = targets_table(thinking_targets(results))
+    assert "clean change, small, against pr-agent | 20 | 25 | 0.80 | 0.8 | yes |" in table
+    assert "quick, small, against pr-agent | 24 | 30 | 0.80 | 0.85 | yes |" in table
+    assert "no look-up, small, against pr-agent | 45 | 30 | 1.50 | 1.45 | **no** |" in table
+
+
+def test_a_call_that_thinks_pays_for_reading_thought_and_reply():
+    call = Call("gemini", "model", "key", "", "x" * 80_000, None, None, output_tokens=440)
+    assert thinking_latency(call) == pytest.approx(1.8 + 1 + 20)
+
+
 def test_no_peer_runs_with_a_network(change, monkeypatch):
-    monkeypatch.setattr(heat, "is_isolated", lambda: False)
+    monkeypatch.setattr(environments, "is_isolated", lambda: False)
     with pytest.raises(InputError, match="unshare"):
         heat.Course(change).run(TOOLS["gito"], Path("missing"))
 

@@ -16,7 +16,7 @@ from standins.github import GitHub, Job
 from standins.github.events import Event
 from standins.github.pulls import PullRequest
 from standins.github.wire import Reply, Request
-from standins.models import Call, ModelServer, peer_latency
+from standins.models import Call, ModelServer, peer_latency, thinking_latency
 from standins.repos import Repo
 
 GITHUB_SECONDS = 0.1  # a request, git's too
@@ -103,9 +103,10 @@ class Stage:
         self._spans = spans
         github.inject(self._time_request, times=None)
 
-    def set_latency(self, on: bool) -> None:
+    def set_latency(self, on: bool, thinking: bool = False) -> None:
+        model_latency = thinking_latency if thinking else peer_latency
         self.github.latency = GITHUB_SECONDS if on else 0
-        self.models.latency = peer_latency if on else None
+        self.models.latency = model_latency if on else None
 
     def open_pull(self, base: str, head: str) -> PullRequest:
         title = self.repo.git("log", "-1", "--format=%s", head)
@@ -140,12 +141,12 @@ def product(python: Path | str = sys.executable) -> list[str]:
 
 
 @contextmanager
-def staged(clone: Path, *, latency: bool) -> Iterator[Stage]:
+def staged(clone: Path, *, latency: bool, thinking: bool = False) -> Iterator[Stage]:
     """Fresh stand-ins over the objects of a clone, which is only read."""
     spans: list[Span] = []
     with tempfile.TemporaryDirectory(prefix="pr-verdict-benchmark-") as name:
         repo = Repo(Path(name, "origin"), borrow=clone / ".git" if (clone / ".git").is_dir() else clone)
         with GitHub(repo, actions_may_approve=True) as github, _TimedModels(spans) as models:
             stage = Stage(Path(name), github, models, spans)
-            stage.set_latency(latency)
+            stage.set_latency(latency, thinking)
             yield stage

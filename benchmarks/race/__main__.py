@@ -12,7 +12,7 @@ from benchmarks.harness.results import Figures, conditions, figures_table, targe
 from benchmarks.harness.stage import Failed, medians, product
 from benchmarks.race.environments import OURS, REQUIREMENTS, install, installed_size, interpreter, isolate
 from benchmarks.race.heat import Course
-from benchmarks.race.targets import targets
+from benchmarks.race.targets import targets, thinking_targets
 from benchmarks.race.tools import TOOLS
 from pr_verdict.errors import InputError
 
@@ -26,6 +26,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
     parser.add_argument("--install", metavar="PYTHON", help="fill the cache, on this Python 3.12, and stop")
     parser.add_argument("--tools", nargs="+", choices=TOOLS, default=[t for t in TOOLS if t != "xai-run"])
     parser.add_argument("--sizes", nargs="+", choices=FLASK, default=list(FLASK))
+    parser.add_argument("--thinking", action="store_true", help="time a model that thinks before it answers")
     parser.add_argument("--rounds", type=int, default=3)
     parser.add_argument("--timeline", action="store_true", help="print each run's requests and model calls")
     options = parser.parse_args(arguments)
@@ -47,8 +48,8 @@ def race(courses: Mapping[str, Course], options: argparse.Namespace) -> str:
         help_seconds = median(meter(command, {}, Path()).wall for _ in range(HELP_ROUNDS))
     diff_tokens = {size: course.diff_tokens for size, course in courses.items()}
     rows = {f"{size}: {name}": figures for (size, name), figures in results.items()}
-    met = targets_table(targets(results, diff_tokens, help_seconds))
-    return "\n".join([conditions(options.rounds), figures_table(rows), met])
+    aims = thinking_targets(results) if options.thinking else targets(results, diff_tokens, help_seconds)
+    return "\n".join([conditions(options.rounds), figures_table(rows), targets_table(aims)])
 
 
 def _rounds(
@@ -75,7 +76,9 @@ def main(arguments: Sequence[str]) -> int:
         return 0
     isolate("benchmarks.race", arguments)
     try:
-        print(race({size: Course(flask(options.clones, size)) for size in options.sizes}, options))
+        changes = {size: flask(options.clones, size) for size in options.sizes}
+        courses = {size: Course(change, thinking=options.thinking) for size, change in changes.items()}
+        print(race(courses, options))
     except (InputError, Failed) as error:
         print(error, file=sys.stderr)
         return 1

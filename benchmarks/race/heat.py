@@ -6,15 +6,15 @@ from pathlib import Path
 from benchmarks.harness.changes import Change
 from benchmarks.harness.script import choose_defects, in_sight
 from benchmarks.harness.stage import Run, staged
-from benchmarks.race.environments import is_isolated
+from benchmarks.race.environments import require_isolation
 from benchmarks.race.routes import PeerRoutes
 from benchmarks.race.tools import Ours, Tool
-from pr_verdict.errors import InputError
 from standins.models.wire import tokens
 
 
 class Course:
-    def __init__(self, change: Change) -> None:
+    def __init__(self, change: Change, *, thinking: bool = False) -> None:
+        self._thinking = thinking
         self._change, self._files, self._defects = change, change.files(), choose_defects(change)
 
     @cached_property
@@ -23,23 +23,22 @@ class Course:
 
     def run(self, tool: Tool, python: Path, *, latency: bool = True) -> tuple[Run, dict[str, float]]:
         is_peer = not isinstance(tool, Ours)
-        if is_peer and not is_isolated():
-            raise InputError(
-                "Peers reach for other hosts, so they run only where `unshare --net` and `ip` work."
-            )
-        with staged(self._change.clone, latency=latency) as stage:
+        if is_peer:
+            require_isolation()
+        defects = [] if tool.finds_nothing else self._defects
+        with staged(self._change.clone, latency=latency, thinking=self._thinking) as stage:
             stage.github.enterprise = is_peer  # they tell an API's address by /api/v3
             pull = stage.open_pull(self._change.base, self._change.head)
             if is_peer:
                 PeerRoutes(pull, self._files).install()
-            stage.models.respond = lambda call: tool.answer(call, self._defects)
+            stage.models.respond = lambda call: tool.answer(call, defects)
             run, job = tool.start(stage, pull, python)
             published = tool.published(pull, job)
         shown: dict[str, set[str]] = {}
         for call in run.calls:
             for path, lines in tool.shown(call).items():
                 shown.setdefault(path, set()).update(lines)
-        reported = in_sight(self._defects, shown)
+        reported = in_sight(defects, shown)
         run.require(run.process.code == 0, "It failed")
         run.require(shown and all(call.status == 200 for call in run.calls), "A model call failed")
         run.require(published and all(d.title in published for d in reported), "A finding was not published")

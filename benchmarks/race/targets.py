@@ -17,6 +17,13 @@ AGAINST_PR_AGENT = (
     ("CPU", "cpu", "small", "ours", 0.5),
     ("Peak memory", "memory", "small", "ours", 0.5),
 )
+# With thinking, on the small change: what, our tool, pr-agent on the same findings, the most of its time.
+# The scripted verifier rules at once, so `ours` is a verified review that needs no look-up.
+WITH_THINKING = (
+    ("a clean change", "ours-clean", "pr-agent-clean", 0.8),
+    ("depth: quick", "ours-quick", "pr-agent", 0.85),
+    ("verified with no look-up", "ours", "pr-agent", 1.45),
+)
 SECONDS_OUTSIDE, API_REQUESTS, INSTALLED_MEGABYTES, HELP_SECONDS = 2, 10, 130, 0.3
 
 
@@ -39,6 +46,13 @@ def targets(results: Results, diff_tokens: Mapping[str, int], help_seconds: floa
         yield Target("Installed MB", sizes[0], INSTALLED_MEGABYTES)
     if help_seconds:
         yield Target("Seconds for --help", help_seconds, HELP_SECONDS)
+
+
+def thinking_targets(results: Results) -> Iterator[Target]:
+    for what, tool, rival, most in WITH_THINKING:
+        if ("small", tool) in results and ("small", rival) in results:
+            pair = results["small", tool]["wall"], results["small", rival]["wall"]
+            yield Target(f"Wall time with thinking, {what}, small, against pr-agent", *pair, most)
 
 
 def _large(ours: Figures, tools: Mapping[str, Figures]) -> Iterator[Target]:

@@ -24,6 +24,7 @@ LITELLM_TABLES = "MODEL_COST_MAP ANTHROPIC_BETA_HEADERS AUTOROUTER_PRESETS BLOG_
 class Tool:
     package: str  # names its environment
     posts = True
+    finds_nothing = False  # the model answers as for a clean change
     sizes: Sequence[str] = ("small", "medium", "large")
 
     def start(self, stage: Stage, pull: PullRequest, python: Path) -> tuple[Run, Job]:
@@ -42,6 +43,8 @@ class Tool:
 @dataclass
 class Ours(Tool):
     inputs: dict[str, str] = field(default_factory=dict)
+    sizes: Sequence[str] = Tool.sizes
+    finds_nothing: bool = False
     package = "pr-verdict"
 
     def start(self, stage: Stage, pull: PullRequest, python: Path) -> tuple[Run, Job]:
@@ -54,11 +57,17 @@ class Ours(Tool):
     def answer(self, call: Call, defects: Sequence[Defect]) -> object:
         return script.answer(call, defects)
 
+    def published(self, pull: PullRequest, job: Job) -> str:
+        if self.finds_nothing:
+            return "\n".join(review.body for review in pull.reviews)
+        return super().published(pull, job)
+
 
 @dataclass
 class PrAgent(Tool):
     settings: dict[str, str] = field(default_factory=dict)
     sizes: Sequence[str] = Tool.sizes
+    finds_nothing: bool = False
     package = "pr-agent"
 
     def start(self, stage: Stage, pull: PullRequest, python: Path) -> tuple[Run, Job]:
@@ -207,7 +216,9 @@ def _sections(prompt: str, heading: str, marks: str) -> Shown:
 TOOLS: dict[str, Tool] = {
     "ours": Ours(),
     "ours-quick": Ours({"depth": "quick"}),
+    "ours-clean": Ours(sizes=["small"], finds_nothing=True),
     "pr-agent": PrAgent(),
+    "pr-agent-clean": PrAgent(sizes=["small"], finds_nothing=True),
     "pr-agent-uncapped": PrAgent({"CONFIG__MAX_MODEL_TOKENS": "1000000"}, sizes=["large"]),
     "gito": Gito(),
     "xai-context": XaiReview("run-context"),

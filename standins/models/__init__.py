@@ -14,7 +14,17 @@ model's raw text) or a `Fault`. `FAULTS` maps names to faults; `faults_of("gemin
 """
 
 from standins.models.faults import FAULTS, Fault, faults_of
-from standins.models.server import KEYS, ModelServer, in_turn, peer_latency
+from standins.models.server import KEYS, ModelServer, in_turn, peer_latency, thinking_latency
 from standins.models.wire import Call
 
-__all__ = ["FAULTS", "KEYS", "Call", "Fault", "ModelServer", "faults_of", "in_turn", "peer_latency"]
+__all__ = [
+    "FAULTS",
+    "KEYS",
+    "Call",
+    "Fault",
+    "ModelServer",
+    "faults_of",
+    "in_turn",
+    "peer_latency",
+    "thinking_latency",
+]

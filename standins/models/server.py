@@ -18,11 +18,22 @@ KEYS = {
 }
 VERTEX_TOKEN = "stand-in-vertex-token"
 TRICKLE_SECONDS = 0.02
+INPUT_TOKENS_A_SECOND = 20_000
+FIRST_TOKEN_SECONDS = 1.8
+THINKING_TOKENS_A_SECOND = 122
+THOUGHT_TOKENS = 2_000  # assumed, for every call of every tool
 
 
 def peer_latency(call):
-    """Seconds for a call in the latency model that the benchmarks use."""
-    return 1 + call.input_tokens / 20_000 + call.output_tokens / 200
+    """Seconds for a call to a fast model that does not think."""
+    return 1 + call.input_tokens / INPUT_TOKENS_A_SECOND + call.output_tokens / 200
+
+
+def thinking_latency(call):
+    """Seconds for a call to a model that thinks first. It reads as fast as in `peer_latency`."""
+    reading = call.input_tokens / INPUT_TOKENS_A_SECOND
+    writing = (THOUGHT_TOKENS + call.output_tokens) / THINKING_TOKENS_A_SECOND
+    return FIRST_TOKEN_SECONDS + reading + writing
 
 
 def in_turn(*responses):
