@@ -63,7 +63,7 @@ def conversation(change: Change, latency: bool) -> Runs:
 
 
 def pushes(change: Change, latency: bool, with_findings: bool) -> Runs:
-    """The whole change of a pushed file is read again, so both a typical file and the worst are pushed."""
+    """Pushes a new function to a typical file, and to the one with the largest change."""
     files = sorted((file for file in change.files() if file.path.endswith(".py")), key=lambda f: len(f.patch))
     verdicts = BLOCKED if with_findings else APPROVED
     with scene(change, latency) as at:

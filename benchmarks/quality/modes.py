@@ -7,20 +7,21 @@ from dataclasses import dataclass
 from benchmarks.quality.cases import CASE_SECONDS
 from benchmarks.quality.exchange import Exchange, FileModel
 from benchmarks.quality.outcome import Excerpt, Outcome, Reported, ShownAs, Usage
-from pr_verdict.context.related import CodeSearch
-from pr_verdict.context.survey import survey
+from pr_verdict.context.change_set import ChangeSet, read_change_set
 from pr_verdict.deadline import Deadline
 from pr_verdict.errors import ModelError
-from pr_verdict.findings import Finding
+from pr_verdict.findings import RuledFinding
 from pr_verdict.models.chain import ModelChain
 from pr_verdict.models.protocol import Answer, Item, Model, Prompt
 from pr_verdict.models.usage import Meter
 from pr_verdict.repo.change import Change
-from pr_verdict.review.dossier import Briefing, gather, names_in
+from pr_verdict.review.context import gather
+from pr_verdict.review.decide import blocks, is_kept
 from pr_verdict.review.find import plan_tasks
-from pr_verdict.review.panel import Panel
 from pr_verdict.review.pipeline import review
 from pr_verdict.review.prompts import merged
+from pr_verdict.review.request import ReviewRequest, names_behind
+from pr_verdict.review.reviewers import Reviewers
 from pr_verdict.settings import Settings
 
 OUR_MODES = ("quick", "standard", "thorough", "second")
@@ -34,11 +35,11 @@ class Setup:
     given: Mapping[str, str | None]  # by the names in SETTINGS
     judge_model: str | None = None
 
-    def settings(self) -> Settings:
-        return Settings.read(self.given, os.environ)
+    def settings(self, **instead: str) -> Settings:
+        return Settings.read({**self.given, **instead}, os.environ)
 
     def model_names(self, role: str) -> Sequence[str]:
-        settings = self.settings()
+        settings = self.settings().models
         if role.endswith("-second"):
             return settings.second_model
         if role == "verify" and settings.verify_model:
@@ -52,7 +53,8 @@ class Setup:
         names = self.model_names(role)
         if exchange:
             return FileModel(exchange, role, meter, names[0])
-        return ModelChain(names, self.settings(), Deadline(CASE_SECONDS), meter)
+        settings = self.settings()
+        return ModelChain(names, settings.models, settings.keys, Deadline(CASE_SECONDS), meter)
 
 
 class _Watched:
@@ -71,54 +73,58 @@ class _Watched:
 
 def run_mode(mode: str, change: Change, setup: Setup, exchange: Exchange | None) -> Outcome:
     """Raises `ModelError` for an incomplete review, which must not count as a clean one."""
-    settings = setup.settings()
-    if mode != "second":
-        settings = settings.model_copy(update={"depth": mode, "second_model": ()})
-    meter = Meter(settings.token_budget)
+    settings = setup.settings() if mode == "second" else setup.settings(depth=mode, second_model="")
+    meter = Meter(settings.models.token_budget)
     suffixes = ("", "-second") if mode == "second" else ("",)
     finders = tuple(_Watched(setup.model(f"find{end}", meter, exchange)) for end in suffixes)
     verifiers = tuple(_Watched(setup.model(f"verify{end}", meter, exchange)) for end in suffixes)
-    result = review(survey(change, settings), settings, Panel(finders, verifiers, meter), Briefing())
+    reviewers = Reviewers(settings.models, finders, verifiers, meter)
+    result = review(_read(change, settings), ReviewRequest(), reviewers)
     if result.unread:
         raise ModelError(next(iter(result.unread.values())))
-    findings = [_reported(finding, settings) for finding in result.candidates]
+    findings = [_reported(ruled, result.threshold) for ruled in result.candidates]
     used = result.usage
     usage = Usage(used.calls, used.input_tokens, used.output_tokens, used.cost)
     return Outcome(findings, usage, rounds=finders[0].was_asked + verifiers[0].was_asked)
 
 
-def _reported(finding: Finding, settings: Settings) -> Reported:
+def _read(change: Change, settings: Settings) -> ChangeSet:
+    return read_change_set(change, settings.review, settings.keys.redact)
+
+
+def _reported(ruled: RuledFinding, threshold: int) -> Reported:
+    finding = ruled.finding
     return Reported(
         path=finding.place.path,
         start=finding.place.start,
         end=finding.place.end,
         title=finding.title,
         description=finding.description,
-        shown_as=_shown_as(finding, settings),
+        shown_as=_shown_as(ruled, threshold),
         score=finding.severity,
         priority=finding.priority,
-        disposition=finding.disposition,
-        explanation=finding.explanation,
-        look_up=(*finding.look_up, *names_in(finding.description)),
+        disposition=ruled.disposition,
+        explanation=ruled.explanation,
+        look_up=tuple(names_behind(finding)),
     )
 
 
-def _shown_as(finding: Finding, settings: Settings) -> ShownAs:
-    return "block" if finding.is_kept(settings.threshold) and not finding.doubt else "hidden"
+def _shown_as(ruled: RuledFinding, threshold: int) -> ShownAs:
+    return "block" if is_kept(ruled, threshold) and blocks(ruled.finding) else "hidden"
 
 
 def look_up(change: Change, findings: Sequence[Reported], budget: int) -> list[Excerpt]:
     """For a judge: the function around each finding, and the code that it names."""
-    surveyed = survey(change, Settings())
+    change_set = _read(change, Settings.read({}, {}))
     names = [name for finding in findings for name in finding.look_up]
     around = [(finding.path, finding.start, finding.end) for finding in findings if finding.path]
-    search = CodeSearch(change.repo, change.head, surveyed.may_send)
-    found = search.look_up(names, around, surveyed.files, budget)
+    found = change_set.search.look_up(names, around, change_set.files, budget)
     return [Excerpt(path, run.start, run.lines) for path, runs in merged(found) for run in runs]
 
 
 def finder_input(change: Change) -> tuple[list[Prompt], dict[str, str]]:
     """The finder's prompts, and by id the message body of each commit tied to the changed lines."""
-    gathered = gather(survey(change, Settings()), Settings(), Briefing())
+    settings = Settings.read({}, {})
+    gathered = gather(_read(change, settings), ReviewRequest(), settings.models)
     prompts = [task.prompt for task in plan_tasks(gathered)]
     return prompts, {origin.commit.id: origin.commit.body for origin in gathered.history.origins}

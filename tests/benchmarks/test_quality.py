@@ -16,7 +16,7 @@ from benchmarks.quality.pr_agent import findings_in
 from benchmarks.quality.sampling import part_of
 from benchmarks.quality.scoring import report
 from benchmarks.race import environments
-from pr_verdict.review import dossier
+from pr_verdict.review import context
 from standins.models import ModelServer
 from standins.repos import Repo
 
@@ -187,7 +187,7 @@ def test_a_changed_product_is_run_again_but_asks_nothing_twice_even_on_another_d
     _, output = finish()
     reviews, run_mode = [], trials.run_mode
     monkeypatch.setattr(trials, "run_mode", counted)
-    monkeypatch.setattr(dossier, "datetime", AnotherDay)
+    monkeypatch.setattr(context, "datetime", AnotherDay)
     assert (finish(), reviews) == (([], output), [])
     monkeypatch.setattr(trials, "code_digest", lambda: "changed")
     assert (finish(), len(reviews)) == (([], output), 4)
