@@ -36,7 +36,7 @@ SCALES = (
     (Shape(5_000, 50, 500, 1), Shape(5_000, 50, 5_000, 1)),
 )
 FIVE_A_MINUTE = (5, 60)
-PUSH_SHARE, TWO_MODEL_RATIO, GROWTH = 0.25, 1.3, 10
+PUSH_SHARE, TWO_MODEL_RATIO, GROWTH = 0.4, 1.3, 10
 # a run, the run that it is held against, the figure, the most that the ratio may be
 COMPARISONS = (
     ("push to the median file", "first review", "input", PUSH_SHARE),

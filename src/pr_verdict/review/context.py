@@ -110,11 +110,8 @@ def _code_chunks(change_set: ChangeSet, files: Sequence[FileChange], affordable:
 def _update_chunk(
     change_set: ChangeSet, files: Sequence[FileChange], update: Update, affordable: int
 ) -> Chunk:
-    """A push gets the related code that it would get as a change of its own."""
     group = tuple(part for parts in into_groups(files) for part in parts)
-    new_files = [file for file in files if file.path in update.new_paths]
-    budget = related_budget(size_of([*update.edits, *new_files]))
-    (code,) = change_set.search.related([[*update.edits, *group]], min(budget, affordable))
+    (code,) = change_set.search.related([[*update.edits, *group]], min(update.code_budget, affordable))
     return Chunk(group, code, passed=update.passed, edits=update.edits)
 
 

@@ -62,6 +62,7 @@ class Update:
     files: Sequence[FileChange] = ()  # the parts of the change that the edits touch or bear on
     passed: Sequence[FileChange] = ()  # further parts, as context
     new_paths: Sequence[str] = ()  # files of which the earlier review saw nothing
+    code_budget: int = 0  # characters of related code
 
     @property
     def is_empty(self) -> bool:

@@ -9,8 +9,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from pr_verdict.context.change_set import ChangeSet
-from pr_verdict.context.related import Excerpt
-from pr_verdict.context.related.links import Names, closeness, linked, read_names
+from pr_verdict.context.related import Excerpt, related_budget
+from pr_verdict.context.related.links import closeness, linked, read_names
 from pr_verdict.context.related.outline import WORD
 from pr_verdict.context.related.secrets import holds_private_key, is_secret_line
 from pr_verdict.repo.diff import FileChange, changed_files, with_hunks
@@ -20,8 +20,12 @@ from pr_verdict.review.groups import GROUP_SIZE, into_hunks, rejoined, size_of
 from pr_verdict.review.request import Update
 from pr_verdict.settings.secrets import MASK
 
-PASSED_BUDGET = 8_000  # characters of context; a change that is no larger is always shown whole
-NAMED_CODE_BUDGET = 32_000  # characters of the code that earlier findings rest on
+PUSH_SHARE = 0.3  # of what a full review shows
+# Characters.
+LEAST_ALLOWANCE = 34_000  # for a push, so that a small change keeps its context
+LEAST_CODE_BUDGET = 4_000  # enough for the functions around the edits
+PASSED_BUDGET = 8_000  # of the parts that passed; a change that is no larger is shown whole
+NAMED_CODE_BUDGET = 32_000  # of the code that earlier findings rest on
 
 Lines = set[tuple[str, int]]  # path and number
 
@@ -110,15 +114,32 @@ def _with_parts(then: ChangeSet, now: ChangeSet, edits: Sequence[FileChange]) ->
     causes = read_names(edits, then.search, now.search)
     causes += [part_names[index] for index in fresh if parts[index].path not in edited_paths]
     due = fresh | linked(part_names, causes)
-    passed = _nearest(parts, part_names, causes, edited_paths, due)
+    shown_edits = [edit for edit in edits if not _repeats_the_diff(edit, now, new_paths)]
+    room = _room_for_context(now, [*shown_edits, *(parts[index] for index in due)])
+
+    scores = closeness(part_names, causes)
+    others = [index for index in range(len(parts)) if index not in due]
+    others.sort(key=lambda index: -scores[index] - (parts[index].path in edited_paths))
+    passed = _fitting(parts, others, min(PASSED_BUDGET, room // 3))
+    room -= size_of([parts[index] for index in passed])
     if not due:  # the finder must have something to judge the edits against
-        due, passed = passed, set()
+        due, passed = passed or set(others[:1]), set()
+    # At most, a push gets the related code that it would get as a change of its own.
+    as_its_own = related_budget(size_of([*shown_edits, *(now.by_path[path] for path in new_paths)]))
     return Update(
-        edits=rejoined(edit for edit in edits if not _repeats_the_diff(edit, now, new_paths)),
+        edits=rejoined(shown_edits),
         files=rejoined(parts[index] for index in sorted(due)),
         passed=rejoined(parts[index] for index in sorted(passed)),
         new_paths=new_paths,
+        code_budget=min(as_its_own, max(room, LEAST_CODE_BUDGET)),
     )
+
+
+def _room_for_context(now: ChangeSet, needed: Sequence[FileChange]) -> int:
+    """What must be read is always sent. Context gets what that leaves of a push's share."""
+    size = size_of(now.files)
+    allowance = max(LEAST_ALLOWANCE, (size + related_budget(size)) * PUSH_SHARE)
+    return max(0, int(allowance) - size_of(needed))
 
 
 def _fresh(then: ChangeSet, parts: Sequence[FileChange], edits: Sequence[FileChange]) -> set[int]:
@@ -134,19 +155,9 @@ def _fresh(then: ChangeSet, parts: Sequence[FileChange], edits: Sequence[FileCha
     return fresh
 
 
-def _nearest(
-    parts: Sequence[FileChange],
-    part_names: Sequence[Names],
-    causes: Sequence[Names],
-    edited_paths: set[str],
-    due: set[int],
-) -> set[int]:
-    """The indexes of the other parts that have most in common with the edits, within the budget."""
-    scores = closeness(part_names, causes)
-    others = [index for index in range(len(parts)) if index not in due]
-    others.sort(key=lambda index: -scores[index] - (parts[index].path in edited_paths))
-    chosen, room = set(), PASSED_BUDGET
-    for index in others:
+def _fitting(parts: Sequence[FileChange], indexes: Sequence[int], room: int) -> set[int]:
+    chosen = set()
+    for index in indexes:
         size = size_of([parts[index]])
         if size <= room:
             chosen.add(index)
