@@ -22,8 +22,11 @@ inputs:
     description: minimal, low, medium, high or xhigh.
     default: medium
   threshold:
-    description: The lowest score, from 1 to 100, that is kept and blocks.
+    description: The lowest score, from 1 to 100, that blocks.
     default: "80"
+  note_threshold:
+    description: The lowest score for an inline note, which does not block. At or above threshold, there are no notes.
+    default: "70"
   exclude:
     description: Files not to read, as .gitignore patterns, by comma or by line.
   instructions:

@@ -6,6 +6,7 @@ It is the yardstick for re-reviews: with it, a push must get the verdict of a fu
     call_7 = helper_0(1)             added, while `helper_0` is shown to take two arguments, or to be renamed
     risky_7()                        added, while no `guard(risky_7)` is shown
     protect: false                   added, under `production:`
+    slight(7)                        added; it is only worth a note
 """
 
 import itertools
@@ -17,7 +18,7 @@ from standins.reviewer import candidate, claims_of, is_verifying, ruling
 BLOCK = re.compile(r"^<(diff|passed|edits|code)-(\w{8})>\n(.*?)^</\1-\2>", re.DOTALL | re.MULTILINE)
 HEADING = re.compile(r"=== (\S+).*")
 POSITION = re.compile(r"@ (\d+)|@@ -\d+ \+(\d+) @@.*")
-NAME = re.compile(r"bug\(\d+\)|call_\d+|risky_\d+|unprotected")
+NAME = re.compile(r"(?:bug|slight)\(\d+\)|call_\d+|risky_\d+|unprotected")
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def bugs_shown(prompt):
     text = "\n".join(line.text for line in lines)
     bugs = {}
     for line in (line for line in lines if line.is_added):
-        bugs |= dict.fromkeys(re.findall(r"bug\(\d+\)", line.text), line)
+        bugs |= dict.fromkeys(re.findall(r"(?:bug|slight)\(\d+\)", line.text), line)
         call = re.fullmatch(r"(call_\d+) = (\w+)\(1\)", line.text)
         if call and re.search(rf"def {call[2]}\(a, b\)|# was {call[2]}$", text, re.MULTILINE):
             bugs[call[1]] = line
@@ -96,12 +97,13 @@ class Observer:
         bugs, first_of, rulings = bugs_shown(prompt), {}, []
         for claim in claims_of(prompt):
             name = NAME.search(claim.title)[0]
+            score = 75 if name.startswith("slight") else 90
             is_set_aside = "set aside by the team" in claim.text
             if name in first_of and not is_set_aside:
-                rulings.append(ruling(claim, "duplicate", 90, duplicate_of=first_of[name]))
+                rulings.append(ruling(claim, "duplicate", score, duplicate_of=first_of[name]))
             elif name in bugs or is_set_aside:
                 first_of.setdefault(name, claim.number)
-                rulings.append(ruling(claim))
+                rulings.append(ruling(claim, severity=score))
             else:
                 # Real models answer either way about a defect that is gone.
                 is_fixed = claim.is_earlier and not claim.is_gone

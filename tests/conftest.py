@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from pr_verdict.github import client
 from standins.github import GitHub
 from standins.models import ModelServer
+from standins.observer import Observer
 from standins.repos import Repo
 from standins.reviewer import Reviewer
 from standins.world import BASE_FILES, World
@@ -43,3 +44,10 @@ def world(tmp_path, loopback_only):
     repo.commit(BASE_FILES, "Start the project")
     with GitHub(repo, actions_may_approve=True) as github, ModelServer(Reviewer(), delay=0.001) as models:
         yield World(github, models, tmp_path)
+
+
+@pytest.fixture
+def observed(world):
+    """The world, with a model that reports a bug whenever its prompt shows one."""
+    world.models.respond = Observer()
+    return world

@@ -29,7 +29,7 @@ def change(tmp_path_factory):
 
 def test_the_race_counts_what_was_read_and_posted(change):
     _, figures = heat.Course(change).run(TOOLS["ours"], Path(sys.executable), latency=False)
-    assert (figures["read"], figures["findings"], figures["calls"]) == (1, 3, 2)
+    assert (figures["read"], figures["findings"], figures["calls"]) == (1, 3, 4)
     results = {("small", "ours"): figures, ("small", "pr-agent"): figures}
     table = targets_table(targets(results, {}, help_seconds=0))
     assert "| 1.00 | 0.7 | **no** |" in table
@@ -69,7 +69,7 @@ def test_memory_includes_a_grandchild(tmp_path):
 
 def test_the_conversation_runs(change):
     calls = [len(run.calls) for _, run in action.conversation(change, latency=False)]
-    assert calls == [2, 0, 1, 0, 0]
+    assert calls == [4, 0, 1, 0, 0]
 
 
 def test_pushes_and_two_models_are_compared(change):

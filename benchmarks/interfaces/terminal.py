@@ -43,7 +43,7 @@ def commands(change: Change, latency: bool) -> Runs:
         at.stage.models.respond = _Fixing(at.defects)
         yield (
             "fix, with instant tests",
-            terminal.run(["fix", "--yes", "--test", "true"], CLEAN, "No P0 or P1"),
+            terminal.run(["fix", "--yes", "--test", "true"], CLEAN, "Nothing blocks"),
         )
 
 

@@ -1,7 +1,7 @@
 """The product's ways of reviewing. No other file of this benchmark knows the product's review types."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from benchmarks.quality.cases import CASE_SECONDS
@@ -12,13 +12,14 @@ from pr_verdict.deadline import Deadline
 from pr_verdict.errors import ModelError
 from pr_verdict.findings import RuledFinding
 from pr_verdict.models.chain import ModelChain
-from pr_verdict.models.protocol import Answer, Item, Model, Prompt
+from pr_verdict.models.protocol import Model, Prompt
 from pr_verdict.models.usage import Meter
 from pr_verdict.repo.change import Change
 from pr_verdict.review.context import gather
-from pr_verdict.review.decide import blocks, is_kept
+from pr_verdict.review.decide import blocks
 from pr_verdict.review.find import plan_tasks
 from pr_verdict.review.pipeline import review
+from pr_verdict.review.placement import Placement
 from pr_verdict.review.prompts import merged
 from pr_verdict.review.request import ReviewRequest, names_behind
 from pr_verdict.review.reviewers import Reviewers
@@ -57,42 +58,28 @@ class Setup:
         return ModelChain(names, settings.models, settings.keys, Deadline(CASE_SECONDS), meter)
 
 
-class _Watched:
-    """A model that notes whether it was asked."""
-
-    def __init__(self, model: Model) -> None:
-        self._model = model
-        self.was_asked = False
-
-    def ask(
-        self, prompt: Prompt, item: type[Item], check: Callable[[list[Item]], None] | None = None
-    ) -> Answer[Item]:
-        self.was_asked = True
-        return self._model.ask(prompt, item, check)
-
-
 def run_mode(mode: str, change: Change, setup: Setup, exchange: Exchange | None) -> Outcome:
     """Raises `ModelError` for an incomplete review, which must not count as a clean one."""
     settings = setup.settings() if mode == "second" else setup.settings(depth=mode, second_model="")
     meter = Meter(settings.models.token_budget)
     suffixes = ("", "-second") if mode == "second" else ("",)
-    finders = tuple(_Watched(setup.model(f"find{end}", meter, exchange)) for end in suffixes)
-    verifiers = tuple(_Watched(setup.model(f"verify{end}", meter, exchange)) for end in suffixes)
-    reviewers = Reviewers(settings.models, finders, verifiers, meter)
+    finders = tuple(setup.model(f"find{end}", meter, exchange) for end in suffixes)
+    verifiers = tuple(setup.model(f"verify{end}", meter, exchange) for end in suffixes)
+    reviewers = Reviewers(settings.models, finders, verifiers, meter, Deadline(CASE_SECONDS))
     result = review(_read(change, settings), ReviewRequest(), reviewers)
     if result.unread:
         raise ModelError(next(iter(result.unread.values())))
-    findings = [_reported(ruled, result.threshold) for ruled in result.candidates]
+    findings = [_reported(ruled, result.placed) for ruled in result.candidates]
     used = result.usage
     usage = Usage(used.calls, used.input_tokens, used.output_tokens, used.cost)
-    return Outcome(findings, usage, rounds=finders[0].was_asked + verifiers[0].was_asked)
+    return Outcome(findings, usage, rounds=result.rounds)
 
 
 def _read(change: Change, settings: Settings) -> ChangeSet:
     return read_change_set(change, settings.review, settings.keys.redact)
 
 
-def _reported(ruled: RuledFinding, threshold: int) -> Reported:
+def _reported(ruled: RuledFinding, placed: Placement) -> Reported:
     finding = ruled.finding
     return Reported(
         path=finding.place.path,
@@ -100,7 +87,7 @@ def _reported(ruled: RuledFinding, threshold: int) -> Reported:
         end=finding.place.end,
         title=finding.title,
         description=finding.description,
-        shown_as=_shown_as(ruled, threshold),
+        shown_as=_shown_as(ruled, placed),
         score=finding.severity,
         priority=finding.priority,
         disposition=ruled.disposition,
@@ -109,8 +96,12 @@ def _reported(ruled: RuledFinding, threshold: int) -> Reported:
     )
 
 
-def _shown_as(ruled: RuledFinding, threshold: int) -> ShownAs:
-    return "block" if is_kept(ruled, threshold) and blocks(ruled.finding) else "hidden"
+def _shown_as(ruled: RuledFinding, placed: Placement) -> ShownAs:
+    if ruled in placed.kept:
+        return "block" if blocks(ruled.finding) else "fold"  # it is then shown in the review's body
+    if ruled in placed.notes:
+        return "note"
+    return "fold" if ruled in placed.folded else "hidden"
 
 
 def look_up(change: Change, findings: Sequence[Reported], budget: int) -> list[Excerpt]:

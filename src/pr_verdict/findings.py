@@ -93,6 +93,7 @@ class Opinion:
     disposition: Disposition
     severity: int
     explanation: str
+    priority: Literal[Priority, ""] = ""
 
 
 @dataclass(frozen=True)
@@ -104,5 +105,6 @@ class RuledFinding:
     explanation: str = ""
     raised_by: tuple[str, ...] = ()
     opinions: tuple[Opinion, ...] = ()
+    finder_severity: int = 0
     paths_shown: tuple[str, ...] = ()  # the files that the ruling can rest on
     duplicate_of: str = ""  # the id of an earlier finding that is the same defect

@@ -51,6 +51,7 @@ class Draft:
             {
                 "fine": f"fine({number})",
                 "bug": f"bug({number})",
+                "slight": f"slight({number})",
                 "two bugs": f"bug({number}) + bug({self.serial()})",
                 "call": f"call_{number} = helper_0(1)",
                 "library call": f"call_{number} = shared_0(1)",

@@ -37,7 +37,7 @@ GITHUB_FAULTS = {
     "403": faults.refuse(403, "No"),
 }
 SLOT = st.sampled_from(SLOTS)
-STATEMENT = st.sampled_from(["fine", "bug", "two bugs", "call", "library call", "risky"])
+STATEMENT = st.sampled_from(["fine", "bug", "slight", "two bugs", "call", "library call", "risky"])
 HELPER = st.sampled_from(["sound", "two arguments", "renamed"])
 TROUBLE = st.one_of(
     st.none(),

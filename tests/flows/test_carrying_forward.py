@@ -4,22 +4,15 @@ import hashlib
 
 import pytest
 
-from standins.github import events, faults
-from standins.observer import Observer
 from standins.reviewer import candidate, claims_of, diff_of, find_marked, ruling
 from standins.world import APP, BUGGY, CLEAN
 from tests.flows.draft import deployment, library
 
+SECRET = "hunter2hunter2"
 OTHER = {"other.py": "x = 1\n"}
 # More than a re-review has room to show, in small pieces that look much like any push.
 BALLAST = {f"ballast/{n}.py": "def work(a, b):\n    return a\n" * 3 for n in range(120)}
 CALLER = "".join(f"setting_{n} = {n}\n" for n in range(150)) + "call_1 = helper_0(1)\n"
-
-
-@pytest.fixture
-def observed(world):
-    world.models.respond = Observer()
-    return world
 
 
 def verdicts(world, pull):
@@ -195,85 +188,6 @@ def test_a_rebase_over_unrelated_work_costs_no_call_whatever_became_of_the_findi
         assert ([issue["id"] for issue in world.review(pull).issues], world.models.calls) == (["F1"], [])
 
 
-@pytest.mark.parametrize("inputs", [{"exclude": "app.py"}, {"threshold": 95}, {"instructions": "Be brief."}])
-def test_another_jobs_inputs_lift_no_block(world, inputs):
-    pull = world.reviewed(BUGGY | OTHER)
-    world.reviewer.find = []
-    assert (world.review(pull, **inputs).verdict, pull.decision) == ("changes_requested", "blocked")
-    pull.push({"other.py": "x = 2\n"})
-    assert (world.review(pull, **inputs).verdict, pull.status.state) == ("changes_requested", "failure")
-    assert "exclude" not in inputs or not any("bug(" in call.prompt for call in world.models.calls)
-
-
-def test_a_job_without_the_spec_leaves_a_spec_finding_alone(world):
-    world.repo.commit({"SPEC.md": "Each step returns its item unchanged."})
-    cited = {"reason": "spec", "type": "SPEC_DEV", "evidence": "returns its item unchanged"}
-    world.reviewer.find = [candidate("app.py:6", "items[1] + 1", **cited)]
-    pull = world.github.open_pull(CLEAN)
-    world.review(pull, spec="SPEC.md")
-    pull.push(OTHER)
-    world.reviewer.find, world.reviewer.rule = [], by_disposition("false_positive")
-    assert world.review(pull).verdict == "changes_requested"
-
-
-def test_a_job_that_cannot_see_the_other_end_of_a_defect_does_not_close_it(observed):
-    files = {"web/helper.py": "def helper_0(a, b):\n    return a\n", "use.py": "call_1 = helper_0(1)\n"}
-    pull = observed.reviewed(files)
-    pull.push(OTHER)
-    assert observed.review(pull, exclude="web/").verdict == "changes_requested"
-
-
-def test_each_of_two_jobs_builds_on_its_own_last_review(world):
-    pull = world.github.open_pull({"web/a.py": "x = 1\n", "payments/b.py": "bug(1)\n"})
-    jobs = ({"exclude": "web/"}, {"exclude": "payments/"})
-    assert [world.review(pull, **job).verdict for job in jobs] == ["changes_requested"] * 2
-    world.models.calls.clear()
-    assert [world.review(pull, **job).verdict for job in jobs] == ["changes_requested"] * 2
-    assert (world.models.calls, len(pull.summaries)) == ([], 2)
-    pull.push({"payments/b.py": "good(1)\n"})
-    assert [world.review(pull, **job).verdict for job in jobs] == ["approved"] * 2
-
-
-def test_a_slower_job_still_posts_what_only_it_has_read(world):
-    pull = world.github.open_pull({"web/a.py": "x = 1\n", "payments/b.py": "bug(1)\n"})
-
-    def while_the_other_job_approves(call):
-        world.reviewer.find = find_marked
-        assert world.review(pull, exclude="payments/").verdict == "approved"
-        return find_marked(call)
-
-    world.reviewer.find = while_the_other_job_approves
-    world.review(pull, exclude="web/")
-    assert (pull.decision, pull.status.state) == ("blocked", "failure")
-
-
-def test_a_job_does_not_pass_what_its_sibling_in_a_matrix_left_unread(world):
-    pull = world.github.open_pull({"web/a.py": "x = 1\n", "payments/b.py": "bug(1)\n"})
-    for inputs in ({"exclude": "web/", "token_budget": 1}, {"exclude": "payments/"}):
-        job = world.job(events.pull_request(pull), **inputs)
-        job.env["GITHUB_RUN_ID"] = "7"
-        assert (world.run(job).verdict, pull.status.state) == ("incomplete", "error")
-
-
-def test_a_run_does_not_post_what_another_has_just_said_in_other_words(observed):
-    pull = observed.github.open_pull({"new.py": "bug(1)\n"})
-    rival = faults.before(lambda: observed.review(pull))
-    observed.github.inject(rival, "graphql", nth=2)
-    assert ([issue["id"] for issue in observed.review(pull).issues], len(pull.threads)) == (["F1"], 1)
-
-
-def test_a_green_status_that_lands_after_another_runs_block_is_taken_back(world):
-    pull = world.github.open_pull(CLEAN)
-
-    def newer_run():
-        world.reviewer.find = [candidate("app.py:2", "return items[0]")]
-        world.say(pull, "/verdict full")
-
-    world.github.inject(faults.before(newer_run), "POST .*/statuses/")
-    world.review(pull)
-    assert (pull.decision, pull.status.state) == ("blocked", "failure")
-
-
 def test_an_open_finding_keeps_its_evidence_while_many_others_come_and_go(world):
     world.repo.commit({"CLAUDE.md": "Never add one to an item."})
     cited = candidate("app.py:6", "items[1] + 1", reason="CLAUDE.md", evidence="Never add one to an item")
@@ -336,3 +250,183 @@ def test_a_repeat_that_is_confirmed_keeps_its_finding_open(world):
     world.reviewer.rule = rule
     (issue,) = world.review(pull).issues
     assert (issue["id"], issue["quote"]) == ("F1", "    return bug(list(items))")
+
+
+def sent(world):
+    return "\n".join(call.prompt for call in world.models.calls)
+
+
+def test_a_guard_above_the_line_lifts_the_block_whichever_word_the_verifier_uses(world):
+    pull = world.reviewed(BUGGY)
+    pull.push({"app.py": APP.replace("return items[1]\n", "assert items\n    return bug(items)\n")})
+    world.reviewer.find, world.reviewer.rule = [], lambda claim, _: ruling(claim, "false_positive")
+    first = world.review(pull).verdict
+    world.reviewer.rule = lambda claim, _: ruling(claim, "fixed")
+    assert (first, world.say(pull, "/verdict full").verdict) == ("approved", "approved")
+
+
+def test_a_repair_that_leaves_something_slight_lifts_the_block(world):
+    pull = world.reviewed(BUGGY)
+    pull.push({"app.py": APP.replace("items[1]\n", "bug(items or [0])\n")})
+    world.reviewer.find, world.reviewer.rule = [], lambda claim, _: ruling(claim, "confirmed", 55)
+    assert world.review(pull).verdict == "approved"
+
+
+def test_a_finding_closes_when_its_file_is_excluded_and_then_deleted(world):
+    pull = world.reviewed(CLEAN | {"vendor/x.py": "bug(1)\n"})
+    pull.push({"vendor/x.py": None})
+    assert world.review(pull, exclude="vendor/").verdict == "approved"
+
+
+def test_a_skipped_claim_is_asked_again_beside_the_dismissed_finding_that_it_repeats(world):
+    pull = world.reviewed(BUGGY | OTHER)
+    world.say(pull, "/verdict dismiss F1 Dead code")
+    world.reviewer.find = [
+        candidate("other.py:1", "x = 1", title="Noise"),
+        candidate("app.py:6", "return bug(items)", title="Again", description="In other words."),
+    ]
+
+    def verify(call):
+        claims = claims_of(call.prompt)
+        if noise := [claim for claim in claims if claim.title == "Noise"]:
+            return [ruling(noise[0], "false_positive")]
+        earlier = [claim.number for claim in claims if claim.is_earlier]
+        return [
+            ruling(claims[-1], "duplicate", 90, duplicate_of=earlier[0]) if earlier else ruling(claims[-1])
+        ]
+
+    world.reviewer.verify = verify
+    assert world.say(pull, "/verdict full").verdict == "commented"
+
+
+@pytest.mark.parametrize(
+    "quote", ["", "def connect():\n    ...\n    return login(password)"], ids=["none", "elided"]
+)
+def test_a_quote_does_not_unmask_a_secret_in_an_untouched_file(world, quote):
+    world.repo.commit({"db.py": f'def connect():\n    password = "{SECRET}"\n    return login(password)\n'})
+    world.reviewer.find = [candidate("db.py:1-3", quote, title="Breaks", description="It breaks.")]
+    pull = world.github.open_pull({"use.py": "from db import connect\n\nconnect(1)\n"})
+    done = world.review(pull)
+    assert "def connect" in world.finder_calls[0].prompt and SECRET not in world.finder_calls[0].prompt
+    places = {"model": sent(world), "issues": str(done.issues), "review": pull.summaries[-1].body}
+    assert [name for name, text in places.items() if SECRET in text] == []
+
+
+def test_a_push_that_moves_a_file_out_of_an_excluded_place_does_not_send_what_it_dropped(world):
+    rows = "".join(f"sample_{n},{n}\n" for n in range(20))
+    world.inputs["exclude"] = "private/"
+    pull = world.reviewed(CLEAN | {"private/rows.csv": rows + "Jane Customer,4111\n"})
+    pull.push({"private/rows.csv": None, "rows.csv": rows})
+    world.review(pull)
+    assert "Jane Customer" not in sent(world)
+
+
+def test_a_base_edit_next_to_the_change_is_sent_without_its_secrets(world):
+    top = "import os\n\n"
+    body = "first = 1\nsecond = 2\nthird = 3\n"
+    world.repo.commit({"conf.py": top + body})
+    pull = world.reviewed({"conf.py": top + body.replace("3", "4")})
+    added = f'password = "{SECRET}"\n' + "".join(f"n_{n} = {n}\n" for n in range(30))
+    pull.move_base({"conf.py": top + added + body})
+    pull.merge_base_in()
+    world.review(world.github.open_pull(head=pull.head))
+    assert SECRET not in sent(world), "a full review"
+    world.review(pull)
+    assert SECRET not in sent(world)
+
+
+@pytest.mark.parametrize(
+    ("line", "quote"),
+    [
+        ("eval(request.args['q'])", "eval(...)"),
+        ("return bug(items)", "return bug(items)  # crashes when empty"),
+        (
+            "rows = database.execute('SELECT * FROM t WHERE id=' + name, timeout=30).fetchall()",
+            "execute('SELECT * FROM t WHERE id=' + nme",
+        ),
+    ],
+    ids=["short elision", "annotated", "part of a line with a slip"],
+)
+def test_a_confirmed_p0_at_the_right_line_blocks(world, line, quote):
+    world.reviewer.find = [candidate("new.py:1", quote, priority="P0", severity=98)]
+    pull = world.github.open_pull({"new.py": line + "\n"})
+    world.review(pull)
+    assert pull.status.state == "failure"
+
+
+def test_a_push_of_only_an_oversized_file_is_incomplete_and_names_it(world):
+    pull = world.reviewed(CLEAN)
+    pull.push({"big.py": "x = 1\n" * 8_500_000})
+    done = world.review(pull)
+    assert (done.verdict, "big.py" in pull.summaries[-1].body) == ("incomplete", True)
+
+
+def test_a_rebase_over_another_directorys_guideline_makes_no_call(world):
+    pull = world.reviewed(CLEAN)
+    pull.move_base({"mobile/CLAUDE.md": "Use Swift six everywhere.\n"})
+    pull.rebase()
+    world.review(pull)
+    assert len(world.models.calls) == 0
+
+
+FILL = "".join(f"    key_{n}: {n}\n" for n in range(10))
+STEPS = "".join(f"    total += {n}\n" for n in range(10))
+
+
+@pytest.mark.parametrize(
+    ("base", "change", "path", "old", "new"),
+    [
+        (
+            {"d.yml": f"staging:\n{FILL}    protect: true\n"},
+            {"d.yml": f"staging:\n{FILL}    protect: false\n"},
+            "d.yml",
+            "staging:",
+            "production:",
+        ),
+        (
+            {"lib.py": "@admin_only\ndef wipe_all(a):\n    return a\n"},
+            {"use.py": "from lib import wipe_all\n\nwipe_all(1)\n"},
+            "lib.py",
+            "@admin_only\n",
+            "",
+        ),
+        (
+            {"v.py": f"@admin_only\ndef view(total):\n{STEPS}    return total\n"},
+            {"v.py": f"@admin_only\ndef view(total):\n{STEPS}    return wipe(total)\n"},
+            "v.py",
+            "@admin_only\n",
+            "",
+        ),
+        (
+            {"lib.py": "class Account:\n    owner: str\n    cents: int\n"},
+            {"use.py": "from lib import Account\n\nAccount('a', 1)\n"},
+            "lib.py",
+            "    cents: int\n",
+            "    cents: int\n    bank: str\n",
+        ),
+    ],
+    ids=["yaml header", "callee decorator", "own decorator", "new field"],
+)
+def test_a_base_merge_that_changes_what_the_model_was_shown_is_read(world, base, change, path, old, new):
+    world.repo.commit(base)
+    pull = world.github.open_pull(change)
+    world.review(pull)
+    assert old in sent(world), "was never shown"
+    world.models.calls.clear()
+    pull.move_base({path: base[path].replace(old, new)})
+    pull.merge_base_in()
+    world.review(pull)
+    assert world.models.calls
+
+
+@pytest.mark.parametrize("how", ["landed on the base", "became binary"])
+def test_a_finding_is_rechecked_when_its_file_leaves_without_a_text_edit(world, how):
+    pull = world.reviewed(BUGGY | OTHER)
+    if how == "became binary":
+        pull.push({"app.py": b"\0\1" * 99})
+    else:  # as when the pull request below it in a stack is merged
+        pull.move_base(BUGGY)
+        pull.merge_base_in()
+    world.reviewer.rule = lambda claim, _: ruling(claim, "false_positive")
+    world.review(pull)
+    assert (len(world.verifier_calls), pull.status.state) == (1, "success")

@@ -367,3 +367,11 @@ def test_at_a_terminal_it_asks(world, desk, typed, code, content, shown):
                 screen += data
         os.close(ours)
     assert (process.returncode, desk.file.read_text(), shown in screen.decode()) == (code, content, True)
+
+
+def test_a_note_is_fixed_too_and_one_that_is_left_does_not_block(world, desk):
+    world.reviewer.rule = lambda claim, _: ruling(
+        claim, "fixed" if claim.is_gone else "confirmed", 75, priority="P2"
+    )
+    assert (desk.fix("! grep -q good new.py").code, desk.file.read_text()) == (0, BUGGY)
+    assert (desk.fix().code, desk.file.read_text()) == (0, FIXED)

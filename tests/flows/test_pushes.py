@@ -349,8 +349,10 @@ def test_a_fix_undone_after_other_work_reopens_the_finding(world):
     assert ([issue["id"] for issue in world.review(pull).issues], len(pull.threads)) == (["F1"], 1)
 
 
-@pytest.mark.parametrize(("score", "verdict"), [(15, "approved"), (70, "changes_requested")])
-def test_a_rewritten_line_is_fixed_once_the_verifier_rejects_the_claim(world, score, verdict):
+@pytest.mark.parametrize(
+    ("score", "verdict"), [(15, "approved"), (79, "approved"), (80, "changes_requested")]
+)
+def test_a_rewritten_line_is_judged_as_a_new_finding_would_be(world, score, verdict):
     pull = world.reviewed(BUGGY)
     pull.push(CLEAN)
     world.reviewer.rule = lambda claim, _: ruling(claim, severity=score)

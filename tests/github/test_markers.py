@@ -23,7 +23,7 @@ from pr_verdict.github.markers import (
 )
 from pr_verdict.github.markers.fitting import MARKER_LENGTH
 from pr_verdict.text import digest
-from pr_verdict.tracking.coverage import Coverage
+from pr_verdict.tracking.coverage import Coverage, Job
 from pr_verdict.tracking.finding import State, TrackedFinding
 from pr_verdict.tracking.state import TrackingState
 from standins.reviewer import find_marked, ruling
@@ -177,7 +177,7 @@ def test_closed_findings_give_way_before_an_open_one_loses_a_word(closed):
 
 
 def test_findings_that_cannot_fit_keep_the_block_and_force_a_full_review():
-    state = TrackingState(coverage=(Coverage("job", HEAD, "main", diff_digest="digest"),))
+    state = TrackingState(coverage=(Coverage(Job("job"), HEAD, "main", diff_digest="digest"),))
     marker = fitted(ReviewMarker(state.with_new(replace(tracked(number), id="") for number in range(3_000))))
     state = marker.state
     assert len(encoded(marker)) <= MARKER_LENGTH

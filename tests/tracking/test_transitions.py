@@ -10,6 +10,7 @@ from pr_verdict.tracking.state import TrackingState
 from pr_verdict.tracking.transitions import (
     Confirmed,
     Doubted,
+    Eased,
     Followed,
     Gone,
     Refuted,
@@ -19,6 +20,7 @@ from pr_verdict.tracking.transitions import (
 )
 
 SAME, NEW = Code("tree", "base", "rules"), Code("another tree", "base", "rules")
+NEW_RULES = Code("tree", "base", "other rules")
 FINDING = Finding("Crash", "It crashes.", Place("app.py", 6, 6), 90)
 MOVED = replace(FINDING, place=Place("app.py", 9, 9))
 GROUNDS = Grounds(("app.py", "guard.py"), "digest")
@@ -28,44 +30,62 @@ def confirmed(code, severity=90, threshold=80):
     return Confirmed(code, GROUNDS, "It is there.", replace(MOVED, severity=severity), threshold)
 
 
-def finding_in(state, **fields):
-    return TrackedFinding("F1", "key", FINDING, state, judged=SAME, **fields)
+def eased(code):
+    return Eased(code, GROUNDS, "A little is left.", replace(MOVED, severity=72), 80)
 
 
-# Each event, with what it makes of a finding that is open, fixed and withdrawn. All other states are final.
+def finding_in(state, is_note=False, **fields):
+    finding = replace(FINDING, severity=74) if is_note or state is State.NOTED else FINDING
+    return TrackedFinding("F1", "key", finding, state, judged=SAME, **fields)
+
+
+# Each event, with what it makes of a finding that is open, noted, fixed and withdrawn.
 TABLE = {
-    "followed to the same code": (Followed(MOVED, "head", SAME), "open", "open", "withdrawn"),
-    "followed to new code": (Followed(MOVED, "head", NEW), "open", "fixed", "withdrawn"),
-    "confirmed on the same code": (confirmed(SAME), "open", "open", "withdrawn"),
-    "confirmed on new code": (confirmed(NEW), "open", "open", "open"),
-    "confirmed under the threshold": (confirmed(NEW, 79), "open", "fixed", "withdrawn"),
-    "confirmed for a laxer job": (confirmed(NEW, 85, threshold=95), "open", "open", "open"),
-    "confirmed for a stricter job": (confirmed(NEW, 75, threshold=70), "open", "open", "open"),
-    "gone from the same code": (Gone(SAME, GROUNDS, "Why"), "open", "fixed", "withdrawn"),
-    "gone from new code": (Gone(NEW, GROUNDS, "Why"), "fixed", "fixed", "withdrawn"),
-    "gone under new rules": (
-        Gone(replace(SAME, rules_digest="new"), GROUNDS, "Why"),
-        "fixed",
-        "fixed",
-        "withdrawn",
-    ),
-    "refuted": (Refuted(SAME, GROUNDS, "Why"), "withdrawn", "fixed", "withdrawn"),
-    "doubted": (Doubted(NEW, GROUNDS, "Why"), "open", "fixed", "withdrawn"),
-    "a repeat": (Repeats("F2"), "duplicate", "fixed", "withdrawn"),
-    "dismissed": (SetAside(State.DISMISSED, "someone", "Why"), "dismissed", "fixed", "withdrawn"),
-    "overridden": (SetAside(State.OVERRIDDEN, "someone", "Why"), "overridden", "fixed", "withdrawn"),
+    "followed to the same code": (Followed(MOVED, "head", SAME), "open noted open withdrawn"),
+    "followed to new code": (Followed(MOVED, "head", NEW), "open noted fixed withdrawn"),
+    "confirmed on the same code": (confirmed(SAME), "open open open withdrawn"),
+    "confirmed on new code": (confirmed(NEW), "open open open open"),
+    "confirmed under the threshold": (confirmed(NEW, 79), "open noted fixed withdrawn"),
+    "confirmed for a laxer job": (confirmed(NEW, 85, threshold=95), "open open open open"),
+    "confirmed for a stricter job": (confirmed(NEW, 75, threshold=70), "open open open open"),
+    "eased on the same code": (eased(SAME), "open noted fixed withdrawn"),
+    "eased on new code": (eased(NEW), "noted noted fixed withdrawn"),
+    "gone from the same code": (Gone(SAME, GROUNDS, "Why"), "open noted fixed withdrawn"),
+    "gone from new code": (Gone(NEW, GROUNDS, "Why"), "fixed fixed fixed withdrawn"),
+    "gone under new rules": (Gone(NEW_RULES, GROUNDS, "Why"), "fixed fixed fixed withdrawn"),
+    "refuted": (Refuted(SAME, GROUNDS, "Why"), "withdrawn withdrawn fixed withdrawn"),
+    "doubted": (Doubted(NEW, GROUNDS, "Why"), "open noted fixed withdrawn"),
+    "a repeat": (Repeats("F2"), "duplicate duplicate fixed withdrawn"),
+    "dismissed": (SetAside(State.DISMISSED, "someone", "Why"), "dismissed dismissed fixed withdrawn"),
+    "overridden": (SetAside(State.OVERRIDDEN, "someone", "Why"), "overridden noted fixed withdrawn"),
 }
+COLUMNS = (State.OPEN, State.NOTED, State.FIXED, State.WITHDRAWN)  # every other state is final
 
 
 @pytest.mark.parametrize("state", State)
 @pytest.mark.parametrize("name", TABLE)
 def test_the_state_after_each_event(name, state):
-    event, *outcomes = TABLE[name]
-    expected = dict(zip((State.OPEN, State.FIXED, State.WITHDRAWN), outcomes, strict=True)).get(state, state)
+    event, outcomes = TABLE[name]
+    expected = dict(zip(COLUMNS, outcomes.split(), strict=True)).get(state, state)
     before = finding_in(state)
     after = advance(before, event)
     assert (after.state, after.id, after.key) == (expected, "F1", "key")
     assert after.revision > before.revision or expected == state
+
+
+@pytest.mark.parametrize(
+    ("state", "event", "expected"),
+    [
+        (State.FIXED, Followed(MOVED, "head", SAME), "noted"),
+        (State.FIXED, confirmed(NEW, 72), "noted"),
+        (State.FIXED, confirmed(NEW, 55), "fixed"),
+        (State.DISMISSED, confirmed(NEW, 75), "dismissed"),
+        (State.DISMISSED, confirmed(SAME, 90), "dismissed"),
+        (State.DISMISSED, confirmed(NEW, 90), "open"),
+    ],
+)
+def test_what_brings_a_closed_note_back(state, event, expected):
+    assert advance(finding_in(state, is_note=True), event).state == expected
 
 
 def test_a_recheck_raises_a_score_and_never_lowers_it():

@@ -24,6 +24,7 @@ MODEL_FLAGS = (
 )
 # What every command that asks a model obeys.
 COMMON_FLAGS = (*MODEL_FLAGS, "threshold", "exclude", "instructions", "spec", "timeout")
+REPORT_FLAGS = ("note_threshold", "sarif_file")  # for the commands that print a review
 POSTING_FLAGS = ("approve", "block", "dry_run")
 EPILOG = (
     "Keys come from GEMINI_API_KEY, ANTHROPIC_API_KEY, OPENAI_API_KEY and GITHUB_TOKEN. "
@@ -70,7 +71,7 @@ def _review(parser: argparse.ArgumentParser) -> None:
     )
     _format(parser)
     _local_change(parser)
-    _settings(parser, (*COMMON_FLAGS, "depth", "plans", "sarif_file"))
+    _settings(parser, (*COMMON_FLAGS, "depth", "plans", *REPORT_FLAGS))
     _settings(parser, POSTING_FLAGS, "settings for --post")
 
 
@@ -79,7 +80,7 @@ def _verify(parser: argparse.ArgumentParser) -> None:
     _pull_request(parser)
     _format(parser)
     _local_change(parser)
-    _settings(parser, (*COMMON_FLAGS, "plans", "sarif_file"))
+    _settings(parser, (*COMMON_FLAGS, "plans", *REPORT_FLAGS))
 
 
 def _plan(parser: argparse.ArgumentParser) -> None:
@@ -89,7 +90,7 @@ def _plan(parser: argparse.ArgumentParser) -> None:
         "--repo", type=Path, metavar="DIR", help="the code that it is about (default: here, else the plan's)"
     )
     _record(parser, "none")
-    _settings(parser, (*COMMON_FLAGS, "depth", "sarif_file"))
+    _settings(parser, (*COMMON_FLAGS, "depth", *REPORT_FLAGS))
 
 
 def _hook(parser: argparse.ArgumentParser) -> None:
@@ -116,7 +117,7 @@ def _fix(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--yes", "-y", action="store_true", help="apply fixes without asking")
     _record(parser, ".git/pr-verdict/fix.md")
     _local_change(parser)
-    _settings(parser, (*COMMON_FLAGS, "depth", "plans", "sarif_file"))
+    _settings(parser, (*COMMON_FLAGS, "depth", "plans", *REPORT_FLAGS))
 
 
 def _record(parser: argparse.ArgumentParser, default: str) -> None:

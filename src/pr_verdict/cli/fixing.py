@@ -100,7 +100,8 @@ def _conclude(fixer: Fixer, person: Terminal) -> tuple[int, str]:
         return EXIT_ERROR, f"{done} The last review is incomplete."
     if any(step.applied for step in last.steps):
         done += " The last round's fixes were tested, but not reviewed."
-    blocking = {step.id: step for step in last.steps if not step.applied and blocks(step.finding)}
+    blockers = {shown.id for shown in last.report.open if blocks(shown.finding)}
+    blocking = {step.id: step for step in last.steps if step.id in blockers and not step.applied}
     outcome = f"{done} Still blocking: {', '.join(blocking)}." if blocking else f"{done} Nothing blocks."
     person.tell(outcome)
     if not blocking:
@@ -111,7 +112,7 @@ def _conclude(fixer: Fixer, person: Terminal) -> tuple[int, str]:
     question = "[p]roceed anyway, [S]top, or see the [d]etails"
     while (choice := person.choose(question, "stop", "proceed", "details")) == "details":
         left = [shown for shown in last.report.open if shown.id in blocking]
-        show(replace(last.report, new=left, still_open=(), closed=()))
+        show(replace(last.report, new=left, still_open=(), closed=(), new_notes=(), earlier_notes=()))
         for step in blocking.values():
             person.tell(f"{step.id} {step.action}: {step.why} {step.result}".rstrip())
     return EXIT_CLEAN if choice == "proceed" else EXIT_FINDINGS, f"{outcome} The user chose to {choice}."

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -10,6 +10,7 @@ from pr_verdict.context.documents import Document, read_specs
 from pr_verdict.context.globs import matcher
 from pr_verdict.context.guidelines import Guidelines, read_guidelines
 from pr_verdict.context.related import CodeSearch
+from pr_verdict.context.related.secrets import without_secrets
 from pr_verdict.repo.change import Change
 from pr_verdict.repo.diff import MAX_FILE_BYTES, FileChange, changed_files, with_hunks
 from pr_verdict.repo.kinds import LOCK_FILE, MEDIA
@@ -19,6 +20,9 @@ from pr_verdict.text import digest, first_few
 GOVERNANCE = re.compile(r"(^|/)(\.gitattributes|CODEOWNERS)$|^\.github/(workflows|actions)/")
 PATHS_NAMED = 3
 UNCHECKED_KINDS = ("lock file", "submodule", "binary")  # unread, yet able to change what runs
+GENERATED_FILES, GENERATED_BYTES = 20, 2_000_000  # the most that are compared, and the largest
+SMALL_GENERATED_DIFF, GENERATED_BUDGET = 3_000, 8_000  # characters of one, and of all, in every prompt
+NOTHING_TO_REVIEW = "nothing reviewable changed"
 TOO_LARGE = f"larger than {MAX_FILE_BYTES // 1_000_000} MB; list it in exclude"
 
 
@@ -27,6 +31,7 @@ class ChangeSet:
     change: Change
     policy: ReviewPolicy
     files: tuple[FileChange, ...]  # those to read
+    unreviewed: tuple[FileChange, ...]  # without hunks: those that are not read, and not excluded either
     paths: frozenset[str]  # every changed path, read or not, by its old name too
     skipped: Mapping[str, str]  # path: why it need not be read
     unread: Mapping[str, str]  # path: why it cannot be read
@@ -49,6 +54,11 @@ class ChangeSet:
     def by_path(self) -> dict[str, FileChange]:
         return {file.path: file for file in self.files}
 
+    @property
+    def hides_part(self) -> bool:
+        """Whether `exclude` keeps a changed file from this review."""
+        return "excluded" in self.skipped.values()
+
     @cached_property
     def tree(self) -> str:
         """The id of the head's files, which an empty commit keeps."""
@@ -59,12 +69,36 @@ class ChangeSet:
         specs = [(spec.name, spec.text) for spec in self.specs]
         # A reason given in the description can excuse a departure from a spec.
         description = self.change.description if self.specs else ""
-        return digest(self.guidelines.documents, specs, description)
+        # A plan is also held to the rules of the code that it names, which may lie anywhere.
+        guidelines = self.guidelines.documents if self.policy.plans else self.guidelines.governing(self.paths)
+        return digest(guidelines, specs, description)
 
     @cached_property
     def diff_digest(self) -> str:
-        """Tells one set of files to read, before and after, from any other."""
-        return digest([(file.path, file.old_path, file.old, file.new) for file in self.files])
+        """Tells one set of changed files, before and after, from any other."""
+        return digest(
+            [(file.path, file.old_path, file.old, file.new) for file in self.files],
+            [(file.path, file.new) for file in self.unreviewed],
+        )
+
+    @cached_property
+    def small_generated_diffs(self) -> list[FileChange]:
+        small, room = [], GENERATED_BUDGET
+        for file in self.generated_diffs(self.paths):
+            if file.hunks and file.size <= min(room, SMALL_GENERATED_DIFF):
+                small.append(file)
+                room -= file.size
+        return small
+
+    def generated_diffs(self, paths: Collection[str]) -> list[FileChange]:
+        """The diffs of those paths that are generated or lock files. They are context, and never judged."""
+        files = [file for file in self.unreviewed if self.skipped[file.path] in ("generated", "lock file")]
+        files = [file for file in files if file.path in paths][:GENERATED_FILES]
+        sides = {file.path: [side.oid for side in (file.old, file.new) if side] for file in files}
+        sizes = self.change.repo.sizes(oid for oids in sides.values() for oid in oids)
+        # A partial clone may lack one.
+        cheap = [f for f in files if all(0 <= sizes.get(oid, -1) <= GENERATED_BYTES for oid in sides[f.path])]
+        return list(map(without_secrets, with_hunks(self.change.repo, cheap)))
 
 
 def read_change_set(
@@ -107,6 +141,7 @@ def read_change_set(
         change=change,
         policy=policy,
         files=tuple(readable),
+        unreviewed=tuple(file for file in changed if skipped.get(file.path, "excluded") != "excluded"),
         paths=frozenset(paths),
         skipped=dict(sorted(skipped.items())) | dict.fromkeys(change.untracked, "untracked"),
         unread=unread,
@@ -135,7 +170,7 @@ def _reasons_to_withhold(
         if paths := [path for path, why in skipped.items() if why == kind]:
             reasons.append(f"a changed {kind} was not read ({first_few(paths, PATHS_NAMED)})")
     if not anything_read:
-        reasons.append("nothing reviewable changed")
+        reasons.append(NOTHING_TO_REVIEW)
     return tuple(reasons)
 
 

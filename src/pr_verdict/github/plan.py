@@ -117,7 +117,7 @@ def _new_review(pull: Pull, conclusion: Conclusion, run: str) -> PostReview:
     report = conclusion.report
     by_id = {tracked.id: tracked for tracked in conclusion.state.findings}
     comments: dict[str, Mapping[str, object]] = {}
-    for new in report.new:
+    for new in (*report.new, *report.new_notes):
         file = conclusion.files.get(new.finding.place.path)
         if len(comments) < INLINE_COMMENTS and (comment := comment_for(by_id[new.id], file, report.site)):
             comments[new.id] = comment

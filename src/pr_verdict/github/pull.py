@@ -92,6 +92,14 @@ class Thread:
         kinds = [marker.kind for marker in self.markers if marker.kind in ("closed", "reopened")]
         return kinds[-1:] == ["closed"]
 
+    @property
+    def is_shown_as_note(self) -> bool:
+        moves = [marker.kind for marker in self.markers if marker.kind in ("raised", "eased")]
+        if moves:
+            return moves[-1] == "eased"
+        first = self.markers[0].finding
+        return first is not None and first.is_slight
+
 
 @dataclass(frozen=True)
 class Pull:

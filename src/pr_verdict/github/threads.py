@@ -37,7 +37,7 @@ class Answer:
 
 def disputes(pull: Pull, state: TrackingState, may_speak: Callable[[str], bool]) -> dict[str, Dispute]:
     """By key, the open findings in whose thread a person had the last word."""
-    open_keys = {tracked.key for tracked in state.open}
+    open_keys = {tracked.key for tracked in state.standing}
     found = {}
     for thread in pull.threads:
         if thread.key in open_keys and (dispute := _dispute(thread, may_speak)):
@@ -62,7 +62,7 @@ def sync_threads(
             marker = replace(marker, cost=0.0 if replies else cost)
             replies.append(ReplyInThread(thread.comments[0].id, signed(text, marker)))
         is_taken_up_again = thread.is_closed and not thread.comments[-1].marker
-        if tracked.state is not State.OPEN and thread.can_resolve and not is_taken_up_again:
+        if not tracked.state.is_standing and thread.can_resolve and not is_taken_up_again:
             resolutions.append(ResolveThread(thread.id))
     return [*replies[:WRITES_A_RUN], *resolutions[:WRITES_A_RUN], *repeats]
 
@@ -104,16 +104,23 @@ def _dispute(thread: Thread, may_speak: Callable[[str], bool]) -> Dispute | None
 def _to_say(
     thread: Thread, tracked: TrackedFinding, answer: Answer | None
 ) -> tuple[str, ThreadMarker] | None:
-    if tracked.state is not State.OPEN:
+    if not tracked.state.is_standing:
         return None if thread.is_closed else _farewell(tracked)
     if thread.is_closed:
         return "This is back in the newest commit.", ThreadMarker("reopened", tracked.key)
+    if tracked.state is State.OPEN and thread.is_shown_as_note:
+        text = f"This now blocks: it is confirmed at {tracked.finding.severity}."
+        return text, ThreadMarker("raised", tracked.key)
+    if tracked.state is State.NOTED and not thread.is_shown_as_note:
+        text = f"This no longer blocks. What is left of it scores {tracked.finding.severity}."
+        return text, ThreadMarker("eased", tracked.key)
     if not answer or answer.to <= _last_answered(thread):
         return None
     text = prose(shorten(answer.text, ANSWER_LENGTH))
     if answer.stands:
         text = f"This still stands. {text}"
-    if not answer.stands or _rounds(thread) + 1 >= ROUNDS:
+    is_last = not answer.stands or _rounds(thread) + 1 >= ROUNDS
+    if is_last and tracked.state is State.OPEN:
         text += f"\n\n{LEFT_TO_A_MAINTAINER}"
     return text, ThreadMarker("answer", tracked.key, to=answer.to)
 

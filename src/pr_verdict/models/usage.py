@@ -1,6 +1,7 @@
 """What a run has spent, and whether it may spend more."""
 
 import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -66,6 +67,7 @@ class Meter:
         self._charges: list[Charge] = []
         self._models: set[str] = set()
         self._fallbacks: set[str] = set()
+        self.slowest_call = 0.0  # seconds
 
     @contextmanager
     def holding(self, estimate: int) -> Iterator[None]:
@@ -77,11 +79,16 @@ class Meter:
                     f"token_budget ({self._budget:,}). Raise token_budget, or exclude files."
                 )
             self._committed += estimate
+        started = time.monotonic()
         try:
             yield
         finally:
             with self._lock:
                 self._committed -= estimate
+                self.slowest_call = max(self.slowest_call, time.monotonic() - started)
+
+    def has_room_for(self, tokens: int) -> bool:
+        return self._budget is None or self._committed + tokens <= self._budget
 
     def charge(self, charge: Charge, estimate: int) -> None:
         with self._lock:

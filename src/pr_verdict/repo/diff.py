@@ -62,6 +62,18 @@ class FileChange:
         return [line for line in self.lines if line.kind in "+-"]
 
     @property
+    def edited_numbers(self) -> set[int]:
+        """At the head: each added line, and the line above each removal."""
+        numbers = set()
+        for hunk in self.hunks:
+            position = hunk.new_start
+            for line in hunk.lines:
+                position = line.new or position
+                if line.kind != " ":
+                    numbers.add(position)
+        return numbers
+
+    @property
     def heading(self) -> tuple[object, ...]:
         """All that the change does to the file apart from its lines."""
         modes = [entry and entry.mode for entry in (self.old, self.new)]

@@ -1,8 +1,9 @@
-"""Finds words in every file of a commit."""
+"""Finds words and patterns in every file of a commit."""
 
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from itertools import groupby
 
 from pr_verdict.errors import GitError
@@ -11,10 +12,12 @@ from pr_verdict.repo.repository import Repository
 Occurrences = dict[str, dict[str, list[int]]]  # word, path, lines
 
 SEARCH_SECONDS = 20  # related code helps a review, but is not worth a longer wait
+PATTERN_SECONDS = 2  # a model's pattern may backtrack for ever
 MAX_WORD = 80  # a longer one is data
 WORDS_PER_PATTERN = 750  # PCRE refuses a pattern that compiles to more than 64 KB
 
 _ROW = re.compile(r"[0-9a-f]+:([^\0]+)\0(\d+)\0(?:\d+\0)?(\w+)\n")
+_MATCHING_LINE = re.compile(r"^[0-9a-f]+:([^\0]+)\0(\d+)\0", re.MULTILINE)
 
 
 def find_words(
@@ -30,6 +33,30 @@ def find_words(
                 for _, line, word in dict.fromkeys(rows):
                     found.setdefault(word, {}).setdefault(path, []).append(int(line))
     return found
+
+
+def find_pattern(repo: Repository, commit: str, pattern: str, wanted: Callable[[str], bool]) -> list[str]:
+    """The wanted text files that hold a regular expression. One that is broken or too slow finds nothing."""
+    output = os.fsdecode(_grep_pattern(repo, pattern, "-l", commit, "--"))
+    return [path for row in output.split("\0")[:-1] if wanted(path := row.partition(":")[2])]
+
+
+def lines_matching(repo: Repository, commit: str, pattern: str, paths: Sequence[str]) -> dict[str, list[int]]:
+    output = os.fsdecode(_grep_pattern(repo, pattern, "-n", commit, "--", *paths)) if paths else ""
+    found: dict[str, list[int]] = {}
+    for path, line in _MATCHING_LINE.findall(output):
+        found.setdefault(path, []).append(int(line))
+    return found
+
+
+def _grep_pattern(repo: Repository, pattern: str, *options: str) -> bytes:
+    deadline = repo.git.deadline.within(PATTERN_SECONDS)
+    for dialect in ("-P", "-E"):
+        with suppress(GitError):
+            return repo.git.run(
+                "grep", "-I", "-z", dialect, "-e", pattern, *options, deadline=deadline, ok=(0, 1)
+            )
+    return b""
 
 
 def _grep(repo: Repository, commit: str, words: Sequence[str]) -> bytes:

@@ -4,20 +4,23 @@ import os
 import textwrap
 from urllib.parse import quote
 
-from pr_verdict.findings import Finding, Source
+from pr_verdict.findings import Finding, RuledFinding, Source
 from pr_verdict.report.escape import block, code, prose
 from pr_verdict.report.report import OpenFinding, Report, label
+from pr_verdict.review.placement import is_contested
 from pr_verdict.text import printable, shorten
 
 # Characters. A model that runs on must not crowd out the other findings.
 DESCRIPTION_LENGTH = 1_500
+FOLDED_LENGTH = 600
 EVIDENCE_LENGTH = 300
 QUOTE_LENGTH = 800
 SUGGESTION_LENGTH = 10_000
 
 
-def inline_comment(name: str, finding: Finding, site: str, *, with_suggestion: bool) -> str:
-    parts = [f"{_heading(name, finding)}\\\n{label(finding)}", *_argument(finding, site)]
+def inline_comment(name: str, finding: Finding, site: str, *, with_suggestion: bool, is_note: bool) -> str:
+    kind = f"A note, which does not block · {label(finding)}" if is_note else label(finding)
+    parts = [f"{_heading(name, finding)}\\\n{kind}", *_argument(finding, site)]
     if with_suggestion and _is_whole(finding.suggestion):
         parts.append(block(finding.suggestion, "suggestion"))
     return "\n\n".join(parts)
@@ -39,6 +42,17 @@ def listed(shown: OpenFinding, report: Report, *, with_code: bool) -> str:
 
 def listed_briefly(shown: OpenFinding, report: Report) -> str:
     return f"- {_heading(shown.id, shown.finding)} · {_where(shown, report)}"
+
+
+def folded(ruled: RuledFinding, report: Report) -> str:
+    """A finding too slight for a comment of its own, or one on which the finder and the verifier differ."""
+    row = f"{listed_briefly(OpenFinding(ruled.finding), report)} · "
+    said = prose(shorten(ruled.finding.description, FOLDED_LENGTH))
+    if not is_contested(ruled):
+        return f"{row}{label(ruled.finding)}\\\n  {said}"
+    objection = prose(shorten(ruled.explanation, FOLDED_LENGTH))
+    finder = f"The finder, at {ruled.finder_severity}: {said}"
+    return f"{row}contested\\\n  {finder}\\\n  The verifier, at {ruled.finding.severity}: {objection}"
 
 
 def _heading(name: str, finding: Finding) -> str:

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 
 from pr_verdict.findings import RuledFinding
-from pr_verdict.report.comments import listed, listed_briefly
+from pr_verdict.report.comments import folded, listed, listed_briefly
 from pr_verdict.report.escape import cell, code, prose
 from pr_verdict.report.report import OpenFinding, Report, by_cause
 from pr_verdict.review.decide import Verdict
@@ -33,6 +33,7 @@ def body(report: Report, length: int, inline: Collection[str] = ()) -> str:
     asides = _fitted(
         [*map(_closed, report.closed), *_spec_updates(report), *_disagreements(report)], length // 6
     )
+    asides = [*_notes(report, inline, length // 8), *_fold(report, length // 8), *asides]
     room = length - sum(len(part) + 2 for part in (top, closing, *advice, *asides))
     return "\n\n".join([top, *_findings(report, room, inline), *asides, *advice, closing])
 
@@ -43,8 +44,8 @@ def summary(report: Report) -> str:
     parts = [body(report, SUMMARY_LENGTH // 2)]
     if _has_two_opinions(report):
         parts += ["#### Every finding, by reviewer", _table(review.candidates)]
-    elif review.dropped:
-        parts += ["#### Candidates not kept", _table(review.dropped)]
+    elif rest := [*review.placed.folded, *review.placed.dropped]:
+        parts += ["#### Candidates not kept", _table(rest)]
     if max(len(review.skipped), len(review.unread)) > PATHS_NAMED:
         parts += ["#### Every file not read", *_coverage(report, 2_000)]
     return "\n\n".join(_fitted(parts, SUMMARY_LENGTH)) + "\n"
@@ -65,6 +66,22 @@ def _findings(report: Report, room: int, inline: Collection[str]) -> list[str]:
     if report.still_open:
         rows.insert(len(report.new), "Still open:")
     return _fitted(rows, room)
+
+
+def _notes(report: Report, inline: Collection[str], room: int) -> list[str]:
+    rows = []
+    for shown in report.notes:
+        has_thread = shown.id in inline or shown.id in report.threads
+        rows.append(listed_briefly(shown, report) if has_thread else listed(shown, report, with_code=True))
+    return ["Notes, which do not block:", *_fitted(rows, room)] if rows else []
+
+
+def _fold(report: Report, room: int) -> list[str]:
+    rows = [folded(ruled, report) for ruled in report.review.placed.folded]
+    if not rows:
+        return []
+    title = count(len(rows), "smaller point")
+    return [f"<details><summary>{title}</summary>", *_fitted(rows, room), "</details>"]
 
 
 def _why_it_stands(shown: OpenFinding) -> str:
@@ -92,7 +109,7 @@ def _closed(closed: TrackedFinding) -> str:
 
 def _spec_updates(report: Report) -> list[str]:
     updates = []
-    for ruled in report.review.dropped:
+    for ruled in report.review.candidates:
         finding = ruled.finding
         if finding.reason == "spec" and ruled.disposition == "intentional":
             advice = f"Intentional, so consider updating the spec: {prose(finding.title)} ({finding.type})."

@@ -55,7 +55,7 @@ def _round_data(each: Round) -> dict[str, object]:
         "closed": {closed.id: closed.state for closed in report.closed},
         "not_kept": [
             as_item(ruled.finding) | {"disposition": ruled.disposition, "why": ruled.explanation}
-            for ruled in review.dropped
+            for ruled in (*review.placed.folded, *review.placed.dropped)
         ],
         "usage": asdict(review.usage),
     }

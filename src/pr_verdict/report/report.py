@@ -27,6 +27,8 @@ class Report:
     new: Sequence[OpenFinding]
     still_open: Sequence[OpenFinding] = ()
     closed: Sequence[TrackedFinding] = ()  # since the last review
+    new_notes: Sequence[OpenFinding] = ()
+    earlier_notes: Sequence[OpenFinding] = ()
     site: str = ""  # the repository's page, for links; empty away from a pull request
     threads: Mapping[str, str] = field(default_factory=dict)  # finding id: address
     caveats: Sequence[str] = ()
@@ -36,9 +38,10 @@ class Report:
     @classmethod
     def local(cls, review: Review, site: str = "") -> Self:
         """A review that posts nothing, and so neither approves nor withholds approval."""
-        new = [OpenFinding(ruled.finding, ruled=ruled) for ruled in review.kept]
+        new = [OpenFinding(ruled.finding, ruled=ruled) for ruled in review.placed.kept]
+        notes = [OpenFinding(ruled.finding, ruled=ruled) for ruled in review.placed.notes]
         decision = decide([each.finding for each in new], is_complete=not review.unread)
-        return cls(review, decision, new, site=site, is_local=True)
+        return cls(review, decision, new, new_notes=notes, site=site, is_local=True)
 
     @classmethod
     def of_state(
@@ -50,21 +53,34 @@ class Report:
         new_keys: Collection[str],
     ) -> Self:
         """A review of tracked findings, set against those that its reader saw last."""
-        kept = {ruled.finding: ruled for ruled in review.kept}
-        new, still_open = [], []
-        for tracked in state.open:
-            if tracked.key in new_keys:
-                new.append(OpenFinding(tracked.finding, tracked.id, kept.get(tracked.finding)))
-            else:
-                still_open.append(OpenFinding(tracked.finding, tracked.id, review.rechecks.get(tracked.id)))
-        still_open.sort(key=lambda each: each.finding.rank)
-        was_open = {tracked.key for tracked in last_shown.open}
-        closed = [each for each in state.findings if each.state is not State.OPEN and each.key in was_open]
-        return cls(review, decision, new, still_open, closed)
+        rulings = {ruled.finding: ruled for ruled in review.candidates}
+
+        def listed(standing: State, *, is_new: bool) -> list[OpenFinding]:
+            shown = []
+            for tracked in state.findings:
+                if tracked.state is standing and (tracked.key in new_keys) == is_new:
+                    ruled = rulings.get(tracked.finding) if is_new else review.rechecks.get(tracked.id)
+                    shown.append(OpenFinding(tracked.finding, tracked.id, ruled))
+            return shown
+
+        stood = {tracked.key for tracked in last_shown.standing}
+        return cls(
+            review,
+            decision,
+            new=listed(State.OPEN, is_new=True),
+            still_open=sorted(listed(State.OPEN, is_new=False), key=lambda each: each.finding.rank),
+            closed=[each for each in state.findings if not each.state.is_standing and each.key in stood],
+            new_notes=listed(State.NOTED, is_new=True),
+            earlier_notes=listed(State.NOTED, is_new=False),
+        )
 
     @property
     def open(self) -> list[OpenFinding]:
         return [*self.new, *self.still_open]
+
+    @property
+    def notes(self) -> list[OpenFinding]:
+        return [*self.new_notes, *self.earlier_notes]
 
     @property
     def blockers(self) -> list[Finding]:
@@ -82,7 +98,9 @@ class Report:
 
     @property
     def headline(self) -> str:
-        return f"{self._lead()}: {tally}" if (tally := self._tally()) else self._lead()
+        notes = count(len(self.notes), "note") if self.notes else ""
+        tally = ", ".join(filter(None, [self._tally(), notes]))
+        return f"{self._lead()}: {tally}" if tally else self._lead()
 
     @property
     def closing_line(self) -> str:
@@ -120,8 +138,11 @@ class Report:
             return ", ".join(f"{number} {what}" for what, number in counts.items() if number)
         if self.new:
             return count(len(self.new), "finding")
-        has_passed = self.decision.verdict in (Verdict.APPROVED, Verdict.COMMENTED) and not self.caveats
-        return "no findings" if has_passed and (self.review.read or self.review.unchanged) else ""
+        has_passed = self.decision.verdict in (Verdict.APPROVED, Verdict.COMMENTED)
+        is_silent = not (self.caveats or self.notes)
+        return (
+            "no findings" if has_passed and is_silent and (self.review.read or self.review.unchanged) else ""
+        )
 
 
 def by_cause(paths: Mapping[str, str]) -> dict[str, list[str]]:

@@ -1,7 +1,7 @@
 """A review for a person at a terminal."""
 
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.console import Console, RenderableType
 from rich.padding import Padding
@@ -28,13 +28,12 @@ def _parts(report: Report) -> Iterator[RenderableType]:
     yield _text(report.headline, f"bold {_colour(report)}")
     for shown in report.open:
         yield from _finding(shown)
-    if review.dropped:
-        yield _text("\nNot kept", "bold")
-    for ruled in review.dropped:
-        finding = ruled.finding
-        why = f"{ruled.disposition.replace('_', ' ')}. {ruled.explanation}"
-        yield _indented(squeeze(f"{finding.severity} {finding.place.short} {finding.title}: {why}"), "dim")
-        yield from _opinions(ruled)
+    if report.notes:
+        yield _text("\nNotes, which do not block", "bold yellow")
+    for shown in report.notes:
+        yield from _finding(shown)
+    yield from _lesser("Smaller points", review.placed.folded, with_claim=True)
+    yield from _lesser("Not kept", review.placed.dropped, with_claim=False)
     if review.plans and not review.unread:
         yield from _plan(report)
     yield Text()
@@ -47,6 +46,21 @@ def _parts(report: Report) -> Iterator[RenderableType]:
     for why, paths in by_cause(review.skipped).items():
         yield _text(f"Not read ({why}): {first_few(paths, PATHS_NAMED)}", "dim")
     yield _text(report.closing_line, "dim")
+
+
+def _lesser(title: str, findings: Sequence[RuledFinding], *, with_claim: bool) -> Iterator[RenderableType]:
+    if findings:
+        yield _text(f"\n{title}", "bold")
+    for ruled in findings:
+        finding = ruled.finding
+        claim = finding.description if with_claim else ""
+        why = f"{ruled.disposition.replace('_', ' ')}. {ruled.explanation}"
+        if with_claim and ruled.disposition == "confirmed":
+            why = ""
+        yield _indented(
+            squeeze(f"{finding.severity} {finding.place.short} {finding.title}: {claim} {why}"), "dim"
+        )
+        yield from _opinions(ruled)
 
 
 def _colour(report: Report) -> str:

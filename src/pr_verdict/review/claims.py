@@ -14,6 +14,8 @@ class Claim:
     finding: Finding
     raised_by: tuple[str, ...] = ()
     earlier: EarlierFinding | None = None
+    looked_up: tuple[str, ...] = ()  # what the verifier has asked to see, the latest first
+    open_question: str | None = None  # why it left the claim undecided
 
     @property
     def is_set_aside(self) -> bool:
@@ -26,7 +28,8 @@ class Claim:
 
     @property
     def needs_ruling(self) -> bool:
-        return self.earlier is None or self.earlier.is_due
+        # One that is only listed may stand for a new claim that repeats it, once it is left undecided.
+        return self.earlier is None or self.earlier.is_due or self.open_question is not None
 
 
 def without_repeats(claims: Sequence[Claim]) -> list[Claim]:

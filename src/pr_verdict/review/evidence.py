@@ -10,7 +10,8 @@ from pr_verdict.findings import Finding
 from pr_verdict.repo.diff import FileChange
 from pr_verdict.review.claims import Claim
 from pr_verdict.review.context import ReviewContext
-from pr_verdict.review.groups import into_hunks, into_parts, rejoined, size_of
+from pr_verdict.review.groups import into_hunks, into_parts, rejoined, size_of, within
+from pr_verdict.review.look_ups import LookedUp, look_up
 from pr_verdict.review.request import names_behind, names_in
 
 # Characters in one call.
@@ -19,6 +20,7 @@ DIFF_PART = 2_000
 EDITS_BUDGET = 12_000
 SEEN_CODE_BUDGET = 32_000
 LOOK_UP_BUDGET = 32_000
+ASKED_BUDGET = 24_000  # for what the verifier itself asks to see
 # And for each claim.
 LOOK_UP_PER_CANDIDATE = 8_000
 LOOK_UP_PER_RECHECK = 2_000
@@ -31,6 +33,7 @@ class Evidence:
     files: Sequence[FileChange]
     edits: Sequence[FileChange]  # since the last review
     code: Sequence[Excerpt]
+    base_code: Sequence[Excerpt]
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -46,14 +49,19 @@ def evidence_for(context: ReviewContext, claims: Sequence[Claim], shrink: int) -
     parts = _parts(context, min(DIFF_PART, DIFF_BUDGET // shrink))
     own = [part for finding in rechecked for part in _nearest_first(finding, parts.every)[:1]]
 
-    wanted = _within(_linked_to(context, own, parts.every), LINKED_PER_RECHECK * len(rechecked))
+    wanted = within(_linked_to(context, own, parts.every), LINKED_PER_RECHECK * len(rechecked))
     wanted += _read_in_this_run([claim.finding for claim in judged], parts.read)
     if any(not claim.earlier for claim in claims):
         wanted += parts.passed
     closest = [part for claim in judged for part in _nearest_first(claim.finding, parts.every)[:1]]
     files = _diff(parts.every, closest, wanted, DIFF_BUDGET // shrink)
 
-    code = _looked_up(context, judged, files, shrink)
+    named = _named_by_claims(context, judged, files, shrink)
+    asked_for = [name for claim in claims for name in claim.looked_up]
+    asked = (
+        look_up(context.change_set, asked_for, [], files, ASKED_BUDGET // shrink) if asked_for else LookedUp()
+    )
+    code = [*asked.code, *named.code]
     if own:
         budget = min(RELATED_PER_RECHECK * len(own), LOOK_UP_BUDGET) // shrink
         code += context.change_set.search.related([rejoined(own)], budget)[0]
@@ -61,8 +69,9 @@ def evidence_for(context: ReviewContext, claims: Sequence[Claim], shrink: int) -
     code += _seen_by_the_finder(context, new_paths, SEEN_CODE_BUDGET // shrink)
 
     update = context.request.update
-    edits = _within(into_hunks(update.edits), EDITS_BUDGET // shrink) if update else []
-    return Evidence(files, rejoined(edits), code)
+    edits = within(into_hunks(update.edits), EDITS_BUDGET // shrink) if update else []
+    files += {file.path: file for file in (*named.diffs, *asked.diffs)}.values()
+    return Evidence(files, rejoined(edits), code, [*asked.base_code, *named.base_code])
 
 
 @dataclass(frozen=True)
@@ -133,24 +142,14 @@ def _diff(
     """The needed parts and as many of the wanted as fit, in the change's order."""
     chosen = {id(part): part for part in needed}
     others = {id(part): part for part in wanted if id(part) not in chosen}
-    for part in _within(list(others.values()), budget - size_of(list(chosen.values()))):
+    for part in within(list(others.values()), budget - size_of(list(chosen.values()))):
         chosen[id(part)] = part
     return rejoined(part for part in every if id(part) in chosen)
 
 
-def _within(parts: Sequence[FileChange], budget: int) -> list[FileChange]:
-    kept = []
-    for part in parts:
-        size = size_of([part])
-        if size <= budget:
-            kept.append(part)
-            budget -= size
-    return kept
-
-
-def _looked_up(
+def _named_by_claims(
     context: ReviewContext, claims: Sequence[Claim], shown: Sequence[FileChange], shrink: int
-) -> list[Excerpt]:
+) -> LookedUp:
     """The function around each claim, and the code that it or a reply to it names."""
     names: list[str] = []
     around = []
@@ -164,7 +163,7 @@ def _looked_up(
             names += names_in(earlier.closing_reason)
             names += [name for reply in earlier.thread for name in names_in(reply.text)]
         budget += LOOK_UP_PER_RECHECK if earlier and not earlier.thread else LOOK_UP_PER_CANDIDATE
-    return context.change_set.search.look_up(names, around, shown, min(budget, LOOK_UP_BUDGET) // shrink)
+    return look_up(context.change_set, names, around, shown, min(budget, LOOK_UP_BUDGET) // shrink)
 
 
 def _seen_by_the_finder(context: ReviewContext, paths: set[str], budget: int) -> list[Excerpt]:

@@ -13,11 +13,11 @@ from pr_verdict.review.groups import halve
 from pr_verdict.review.prompts import render
 from pr_verdict.review.replies import Candidate, Proposal, candidate_type
 from pr_verdict.review.reviewers import PARALLEL_CALLS
+from pr_verdict.review.unseen import unseen_files
 from pr_verdict.review.weights import CODE_DOMAINS, PLAN_DOMAINS
 
 ACROSS_FILES = "across files"
 MOST_HALVINGS = 6  # takes a full group down to what a 4,000-token window holds
-OTHER_FILES_LISTED = 40
 
 
 @dataclass(frozen=True)
@@ -123,7 +123,6 @@ def _task(context: ReviewContext, chunk: Chunk, focus: str) -> Task:
     if chunk.is_plan:  # a plan is also held to the rules of the code that it names
         governed |= {excerpt.path for excerpt in chunk.code}
     shown = paths | {file.path for file in chunk.passed}
-    others = [file.path for file in change_set.files if file.path not in shown]
     known = [each.finding for each in request.earlier if each.is_known and each.finding.place.path in shown]
     new_paths = [path for path in request.update.new_paths if path in paths] if request.update else []
     prompt = render(
@@ -140,8 +139,7 @@ def _task(context: ReviewContext, chunk: Chunk, focus: str) -> Task:
         guidelines=change_set.guidelines.governing(governed) if {"CLAUDE.md", "plan"} & set(reasons) else [],
         specs=change_set.specs if {"spec", "plan"} & set(reasons) else [],
         languages=sorted({language_of(path) for path in paths} - {""}) if "bug" in reasons else [],
-        others=others[:OTHER_FILES_LISTED],
-        other_count=len(others),
+        unseen=unseen_files(change_set, shown, "read earlier" if request.update else "read separately"),
         known=known,
     )
     item = candidate_type(

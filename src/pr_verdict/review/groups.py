@@ -56,7 +56,7 @@ def into_parts(file: FileChange, limit: int) -> list[FileChange]:
     room = limit
     for hunk in file.hunks:
         run: list[Line] = []
-        for line in _within(hunk.lines, limit - 2):
+        for line in _cut(hunk.lines, limit - 2):
             if len(line.text) + 2 > room:
                 parts[-1] += _as_hunk(hunk, run)
                 parts.append([])
@@ -89,7 +89,18 @@ def rejoined(parts: Iterable[FileChange]) -> list[FileChange]:
     return [replace(file, hunks=tuple(hunks[path])) for path, file in files.items()]
 
 
-def _within(lines: Sequence[Line], length: int) -> Iterator[Line]:
+def within(parts: Iterable[FileChange], budget: int) -> list[FileChange]:
+    """Takes each part in turn that still fits."""
+    kept = []
+    for part in parts:
+        size = size_of([part])
+        if size <= budget:
+            kept.append(part)
+            budget -= size
+    return kept
+
+
+def _cut(lines: Sequence[Line], length: int) -> Iterator[Line]:
     for line in lines:
         if line.kind == " ":
             yield line._replace(text=shorten(line.text, min(length, CONTEXT_LINE_LENGTH)))

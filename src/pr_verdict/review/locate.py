@@ -1,16 +1,19 @@
 """Finds the lines that a quote stands for, on either side of the change."""
 
 import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.context.related import is_secret_path
+from pr_verdict.context.related.secrets import holds_private_key, is_secret_line
 from pr_verdict.findings import Place
 from pr_verdict.repo.diff import FileChange
+from pr_verdict.repo.kinds import language_of
 from pr_verdict.review.prompts import shown_path
-from pr_verdict.review.quotes import Haystack, Match
+from pr_verdict.review.quotes import Haystack, Match, has_much_in_common
+from pr_verdict.settings.secrets import MASK
 from pr_verdict.text import split_lines
 
 LONG_LINE = 400  # characters; of a longer line, only the quoted part is kept
@@ -90,8 +93,11 @@ class Locator:
         return self._search(quote, near, paths[0], loosely=False) if len(paths) == 1 else []
 
     def near(self, quote: str, near: Place) -> list[Located]:
-        """Where something very like the quote stands in the file."""
-        return self._search(quote, near, near.path, loosely=True)
+        """Where something very like the quote stands in the file, or failing that on the stated lines."""
+        if found := self._search(quote, near, near.path, loosely=True):
+            return found
+        stated = [located for located in self.lines_at(near) if has_much_in_common(quote, located.text)]
+        return [replace(located, match=located.match._replace(exact=False)) for located in stated]
 
     def lines_at(self, place: Place) -> list[Located]:
         """The lines that a place names at the head, or failing that among the removed lines."""
@@ -131,13 +137,24 @@ class Locator:
             return
         text = self._change.repo.read(self._change.head, [path]).get(path, "")
         added = frozenset(line.new for line in file.changed_lines if line.new) if file else frozenset()
-        yield _Passage(self._change.head, path, False, 1, split_lines(redact(text)), added)
+        in_diff = {line.new for line in file.lines} if file else set()
+        yield _Passage(self._change.head, path, False, 1, _masked(path, redact(text), in_diff), added)
         for hunk in file.hunks if file else ():
             old = {line.old: line for line in hunk.lines if line.old}
             removed = frozenset(number for number, line in old.items() if line.kind == "-")
             if removed:
                 lines = [redact(line.text.removesuffix("\r")) for line in old.values()]
                 yield _Passage(self._change.base, path, True, min(old), lines, removed)
+
+
+def _masked(path: str, text: str, in_diff: Collection[int | None]) -> list[str]:
+    """Outside the diff a file is related code, whose secrets are never shown."""
+    language, has_key = language_of(path), holds_private_key(text)
+    lines = split_lines(text)
+    for index, line in enumerate(lines):
+        if index + 1 not in in_diff and (has_key or is_secret_line(line, language)):
+            lines[index] = MASK
+    return lines
 
 
 def _remoteness(located: Located, near: Place) -> tuple[bool, bool, bool, bool, int]:

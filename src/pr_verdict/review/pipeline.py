@@ -42,7 +42,7 @@ def review(
     empty = Review(
         base=change_set.change.base,
         head=change_set.change.head,
-        threshold=change_set.policy.threshold,
+        policy=change_set.policy,
         usage=reviewers.meter.total(),
         unchanged=len(change_set.files) - len(files) if request.update else 0,
         skipped=change_set.skipped,
@@ -71,7 +71,7 @@ def review(
     settled, claims = _sort(context, found.proposals)
     if claims:
         progress(f"Verifying {count(len(claims), 'claim')}")
-    verified = verify(context, claims, reviewers.verifiers) if claims else Verified()
+    verified = verify(context, claims, reviewers) if claims else Verified()
 
     new, rechecks = _new_and_rechecked(claims, verified.ruled)
     candidates = [*settled, *new]
@@ -82,6 +82,7 @@ def review(
     return replace(
         empty,
         usage=usage,
+        rounds=bool(tasks) + verified.rounds,
         candidates=candidates,
         rechecks=rechecks,
         read=[path for path in paths if path not in found.unread],
@@ -95,13 +96,13 @@ def mark_repeats(
     result: Review, others: Sequence[EarlierFinding], change_set: ChangeSet, reviewers: Reviewers
 ) -> Review:
     """Asks which of a finished review's findings repeat those that another run has raised meanwhile."""
-    kept = result.kept
+    kept = [*result.placed.kept, *result.placed.notes]
     new = [Claim(ruled.finding) for ruled in kept]
     listed = earlier_claims([replace(other, is_due=False) for other in others], new)
     if not listed:
         return result
     context = gather(change_set, ReviewRequest(Update()), reviewers.settings)
-    again = verify(context, [*listed, *new], reviewers.verifiers).ruled[len(listed) :]
+    again = verify(context, [*listed, *new], reviewers).ruled[len(listed) :]
     repeats = {
         id(ruled): now for ruled, now in zip(kept, again, strict=True) if now.disposition == "duplicate"
     }
@@ -138,7 +139,7 @@ def _sort(context: ReviewContext, proposals: Sequence[Proposal]) -> tuple[list[R
     policy, request = context.change_set.policy, context.request
     grounder = Grounder(context)
     grounded = [Claim(grounder.ground(each.candidate), (each.raised_by,)) for each in proposals]
-    floor = min(VERIFY_FROM, policy.threshold) if request.candidates is None else 0
+    floor = min(VERIFY_FROM, policy.threshold, policy.note_threshold) if request.candidates is None else 0
 
     settled, fresh = [], []
     is_scale_doubtful = False

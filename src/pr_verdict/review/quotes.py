@@ -23,6 +23,7 @@ MOST_MATCHES = 1_000
 FEWEST_LETTERS = 8  # fewer would be found in any document
 WIDE_LETTER = 3  # a Chinese or Japanese character says about as much as three letters
 FEWEST_NEAR_CHARACTERS = 8  # a shorter quote is like too many lines
+SHORTEST_RUN = 4  # shorter runs of characters are shared by chance
 LEAST_LIKENESS = 0.75  # a slip of the pen passes; another statement does not
 LONGEST_COMPARED = 400  # characters of a line; comparing is quadratic
 
@@ -109,6 +110,15 @@ class Haystack:
         first, last = bisect_right(self._ends, start), bisect_right(self._ends, end - 1)
         line_start = self._ends[first - 1] if first else 0
         return Match(first, last, start - line_start, self._ends[last] - end, exact)
+
+
+def has_much_in_common(quote: str, text: str) -> bool:
+    """Whether most of a quote is in a text, or most of the text is in the quote."""
+    quote, text = _bare(ELISION.sub("", quote))[:LONGEST_COMPARED], _bare(text)[:LONGEST_COMPARED]
+    blocks = SequenceMatcher(None, quote, text, autojunk=False).get_matching_blocks()
+    common = sum(block.size for block in blocks if block.size >= SHORTEST_RUN)
+    holds_the_text = common >= max(FEWEST_NEAR_CHARACTERS, LEAST_LIKENESS * len(text))
+    return holds_the_text or common >= max(SHORTEST_RUN, LEAST_LIKENESS * len(quote))
 
 
 def line_of_words(evidence: str, text: str) -> int:

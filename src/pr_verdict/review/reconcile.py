@@ -12,6 +12,9 @@ from pr_verdict.review.weights import weights
 
 REJECTED_CEILING = 49  # the rubric's highest score for a claim that is not confirmed
 ONE_STEP_UP: dict[Priority, Priority] = {"P0": "P0", "P1": "P0", "P2": "P1", "P3": "P2"}
+# Of claims that are one defect, the highest speaks for the rest.
+NEW_CLAIMS_RANK = 1
+RANKS = {Standing.FIXED: 2, Standing.WITHDRAWN: 2, Standing.NOTED: 3, Standing.SET_ASIDE: 4, Standing.OPEN: 5}
 
 
 @dataclass(frozen=True)
@@ -55,11 +58,12 @@ def _ruled(claim: Claim, index: int, polls: Sequence[Votes], threshold: int) -> 
     holds = severity >= threshold
     _, lead = max(weighed, key=lambda pair: ((pair[1].disposition == "confirmed") == holds, pair[0]))
     return RuledFinding(
-        finding=replace(finding, severity=severity),
+        finding=replace(finding, severity=severity, priority=lead.priority or finding.priority),
         disposition=lead.disposition,
         explanation=lead.explanation,
         raised_by=claim.raised_by,
         opinions=tuple(opinions),
+        finder_severity=finding.severity,
         paths_shown=polls[0][index].paths_shown,
     )
 
@@ -70,11 +74,13 @@ def _opinion(claim: Claim, vote: Vote, votes: Votes) -> Opinion:
     repeated = None if vote.repeats is None else votes.get(vote.repeats)
     ruling = repeated.ruling if repeated else own
     if ruling.disposition == "confirmed":
-        return Opinion(vote.model, "confirmed", max(own.severity, ruling.severity), ruling.explanation)
+        severity = max(own.severity, ruling.severity)
+        return Opinion(vote.model, "confirmed", severity, ruling.explanation, ruling.priority)
     kind = claim.finding.type
     if ruling.disposition == "intentional" and kind and kind not in EXCUSABLE_SPEC_TYPES:
         explanation = f"{ruling.explanation} A stated reason does not excuse {kind}."
         return Opinion(vote.model, "confirmed", max(claim.finding.severity, ruling.severity), explanation)
+    assert ruling.disposition != "undecided", "such a ruling is not a vote"
     return Opinion(vote.model, ruling.disposition, min(ruling.severity, REJECTED_CEILING), ruling.explanation)
 
 
@@ -108,7 +114,9 @@ def _join(claims: Sequence[Claim], ruled: list[RuledFinding], members: Sequence[
     if not earlier:
         ruled[lead] = replace(best, raised_by=all_who_raised([claims[index] for index in members]))
     elif best.disposition == "confirmed":
-        finding = replace(claims[lead].finding, severity=best.finding.severity)
+        finding = replace(
+            claims[lead].finding, severity=best.finding.severity, priority=best.finding.priority
+        )
         if earlier.lost and not best.finding.ungrounded_reason:
             finding = replace(finding, place=best.finding.place, quote=best.finding.quote)
         ruled[lead] = replace(best, finding=finding, raised_by=())
@@ -119,7 +127,7 @@ def _join(claims: Sequence[Claim], ruled: list[RuledFinding], members: Sequence[
             continue
         if not claims[index].earlier:
             ruled[index] = replace(ruled[index], disposition="duplicate", explanation=same_as)
-        elif earlier and earlier.standing is Standing.OPEN:
+        elif earlier and earlier.standing in (Standing.OPEN, Standing.NOTED):
             ruled[index] = replace(ruled[index], duplicate_of=earlier.id)
 
 
@@ -131,9 +139,7 @@ def _strength(ruled: RuledFinding, threshold: int) -> tuple[bool, bool, bool, in
 def _claim_to_lead(claim: Claim, best: RuledFinding) -> int:
     """An earlier finding keeps its thread, unless it could not block where the new one can."""
     if not claim.earlier:
-        return 1
-    if claim.is_set_aside:
-        return 3
-    if claim.finding.ungrounded_reason and not best.finding.ungrounded_reason:
-        return 0
-    return 4 if claim.earlier.standing is Standing.OPEN else 2
+        return NEW_CLAIMS_RANK
+    if claim.finding.ungrounded_reason and not best.finding.ungrounded_reason and not claim.is_set_aside:
+        return NEW_CLAIMS_RANK - 1
+    return RANKS[claim.earlier.standing]

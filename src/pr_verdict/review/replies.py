@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
-from typing import Annotated, Any, get_args
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model, model_validator
 from pydantic.json_schema import SkipJsonSchema
@@ -15,6 +15,7 @@ from pr_verdict.text import shorten, squeeze
 LOCATION = re.compile(
     r"(.+?)(?:(?::\s*|#)L?(\d{1,9})(?::\d+)?(?:\s*[-–]\s*L?(\d{1,9}))?(?:[:, (].*)?)?", re.S
 )
+Outcome = Literal[Disposition, "undecided"]
 TITLE_LENGTH = 120
 OUT_OF_TEN = 10  # a pressing defect that is scored no higher was probably scored on the wrong scale
 
@@ -70,11 +71,25 @@ class Proposal:
 
 
 class Ruling(_Reply):
+    # The priority comes before the score, which must lie in its band.
     claim: int
     explanation: str
-    disposition: Annotated[Disposition, _any_case(Disposition)]
+    disposition: Annotated[Outcome, _any_case(Outcome)]
+    look_up: list[str] = []
     duplicate_of: int = 0
+    priority: Annotated[Literal[Priority, ""], _any_case(Priority)] = Field(
+        "", json_schema_extra={"enum": list(get_args(Priority))}
+    )
     severity: int = Field(ge=0, le=100)
+
+
+class FinalRuling(Ruling):
+    """The same, with a schema that offers no look-up."""
+
+    disposition: Annotated[Outcome, _any_case(Outcome)] = Field(
+        json_schema_extra={"enum": list(get_args(Disposition))}
+    )
+    look_up: SkipJsonSchema[list[str]] = []
 
 
 @cache

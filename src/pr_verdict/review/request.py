@@ -23,6 +23,7 @@ class Standing(StrEnum):
     """What the verifier is told of an earlier finding."""
 
     OPEN = "open"
+    NOTED = "noted"
     FIXED = "fixed"
     WITHDRAWN = "withdrawn"
     SET_ASIDE = "set aside"
@@ -44,6 +45,8 @@ class EarlierFinding:
     @property
     def is_score_needed(self) -> bool:
         """Whether a ruling's score can open or close it."""
+        if self.standing is Standing.NOTED:
+            return True
         return self.is_code_new and self.standing is not Standing.SET_ASIDE
 
     @property

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from pr_verdict.findings import RuledFinding
 from pr_verdict.models.usage import Usage
-from pr_verdict.review.decide import is_kept
+from pr_verdict.review.placement import Placement, place
+from pr_verdict.settings import ReviewPolicy
 
 
 @dataclass(frozen=True)
 class Review:
     base: str
     head: str
-    threshold: int
+    policy: ReviewPolicy
     usage: Usage
     candidates: Sequence[RuledFinding] = ()  # every new one, whatever became of it
     rechecks: Mapping[str, RuledFinding] = field(default_factory=dict)  # of earlier findings, by id
@@ -23,14 +25,8 @@ class Review:
     withheld: Sequence[str] = ()  # reasons to leave approval to a person
     caveats: Sequence[str] = ()  # what a reader should know of how it went
     plans: Sequence[str] = ()  # paths reviewed as plans
+    rounds: int = 0  # model calls one after another
 
-    @property
-    def kept(self) -> list[RuledFinding]:
-        """The new findings at or above the threshold, the most pressing first."""
-        kept = [ruled for ruled in self.candidates if is_kept(ruled, self.threshold)]
-        return sorted(kept, key=lambda ruled: ruled.finding.rank)
-
-    @property
-    def dropped(self) -> list[RuledFinding]:
-        dropped = [ruled for ruled in self.candidates if not is_kept(ruled, self.threshold)]
-        return sorted(dropped, key=lambda ruled: -ruled.finding.severity)
+    @cached_property
+    def placed(self) -> Placement:
+        return place(self.candidates, self.policy)

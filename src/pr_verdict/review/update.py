@@ -12,13 +12,11 @@ from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.context.related import Excerpt, related_budget
 from pr_verdict.context.related.links import closeness, linked, read_names
 from pr_verdict.context.related.outline import WORD
-from pr_verdict.context.related.secrets import holds_private_key, is_secret_line
+from pr_verdict.context.related.secrets import without_secrets
 from pr_verdict.repo.diff import FileChange, changed_files, with_hunks
-from pr_verdict.repo.kinds import language_of
 from pr_verdict.review.context import chunks_of
 from pr_verdict.review.groups import GROUP_SIZE, into_hunks, rejoined, size_of
 from pr_verdict.review.request import Update
-from pr_verdict.settings.secrets import MASK
 
 PUSH_SHARE = 0.3  # of what a full review shows
 # Characters.
@@ -35,22 +33,34 @@ def update_since(then: ChangeSet, now: ChangeSet, names: Sequence[str], token_bu
     between = changed_files(now.change.repo, then.change.head, now.change.head)
     in_change = _paths(then.files) | _paths(now.files)
     own = [file for file in between if file.path in in_change or file.old_path in in_change]
-    edits, beside = _touching_the_change(then, now, _read(now, own))
+    edits, in_same_files = _touching_the_change(then, now, _read(then, now, own))
 
     if then.change.base != now.change.base:
-        elsewhere = [file for file in between if file.path not in in_change]
-        elsewhere = [file for file in elsewhere if file.old_path not in in_change]
-        edits += _bearing_on_the_change(then, now, beside, elsewhere, names, token_budget)
+        in_other_files = [file for file in between if file.path not in in_change]
+        in_other_files = [file for file in in_other_files if file.old_path not in in_change]
+        edits += _bearing_on_the_change(then, now, in_same_files, in_other_files, names, token_budget)
 
+    edits += _to_unreviewed_files(then, now, between)
     update = _with_parts(then, now, edits)
     return update if size_of([*update.edits, *update.files]) <= GROUP_SIZE else None
 
 
-def _read(now: ChangeSet, files: Iterable[FileChange]) -> list[FileChange]:
+def _read(then: ChangeSet, now: ChangeSet, files: Iterable[FileChange]) -> list[FileChange]:
     """The hunks of those files that may be shown, each on its own."""
-    sendable = [file for file in files if now.may_send(file.path) or file.path in now.by_path]
+    sendable = []
+    for file in files:
+        if not now.may_send(file.old_path) and file.old_path not in then.by_path:
+            file = replace(file, old=None, old_path=file.path)  # what it held there was never to be sent
+        if (file.old or file.new) and (now.may_send(file.path) or file.path in now.by_path):
+            sendable.append(file)
     texts = [file for file in with_hunks(now.change.repo, sendable) if file.form == "text"]
     return into_hunks(texts)
+
+
+def _to_unreviewed_files(then: ChangeSet, now: ChangeSet, between: Sequence[FileChange]) -> list[FileChange]:
+    """A model hears that a generated or binary file has changed, and may have blocked because one had not."""
+    paths = _paths([*then.unreviewed, *now.unreviewed]) - _paths([*then.files, *now.files])
+    return [file for file in between if file.path in paths]
 
 
 def _touching_the_change(
@@ -60,44 +70,49 @@ def _touching_the_change(
     if then.change.base == now.change.base:
         return list(edits), []
     old_lines, new_lines = _lines_at_head(then.files), _lines_at_head(now.files)
-    touching, beside = [], []
+    touching, in_same_files = [], []
     for edit in edits:
         is_whole_file = not (edit.hunks and edit.old and edit.new)
         if is_whole_file or _touches(edit, old_lines, new_lines):
             touching.append(edit)
         else:
-            beside.append(edit)
-    return touching, beside
+            in_same_files.append(edit)
+    return touching, in_same_files
 
 
 def _bearing_on_the_change(
     then: ChangeSet,
     now: ChangeSet,
-    beside: Sequence[FileChange],
-    elsewhere: Sequence[FileChange],
+    in_same_files: Sequence[FileChange],
+    in_other_files: Sequence[FileChange],
     names: Sequence[str],
     token_budget: int,
 ) -> list[FileChange]:
     """The base's edits to related code, unless that code was only shown for standing nearby."""
-    if not beside and not elsewhere:
+    if not in_same_files and not in_other_files:
         return []
     old_code, new_code = _related(then, names, token_budget), _related(now, names, token_budget)
     old_lines, new_lines = _lines_in(old_code), _lines_in(new_code)
     shown_paths = {excerpt.path for excerpt in (*old_code, *new_code)}
-    shown_files = [file for file in elsewhere if file.path in shown_paths or file.old_path in shown_paths]
+    shown_files = [
+        file for file in in_other_files if file.path in shown_paths or file.old_path in shown_paths
+    ]
     edits = []
-    for edit in (*beside, *_read(now, shown_files)):
+    for edit in (*in_same_files, *_read(then, now, shown_files)):
         if edit.path != edit.old_path or _touches(edit, old_lines, new_lines):
             edits.append(edit)
 
     change = read_names(now.files, now.search_base, now.search)
-    # A name that stands twice in what is shown is used, and not only defined.
-    counts = _word_counts(old_code) | _word_counts(new_code)
-    used = {word for word, times in counts.items() if times > 1} | set(WORD.findall(" ".join(names)))
+    used = _names_used(old_code) | _names_used(new_code) | set(WORD.findall(" ".join(names)))
+    for part in change:
+        used |= part.seen | part.enclosing
     bearing = []
-    for edit, its in zip(edits, read_names(edits, then.search, now.search), strict=True):
-        if its.defined & used or any(part.depends_on(its) or part.shared & its.shared for part in change):
-            bearing.append(_without_secrets(edit))
+    for edit, edit_names in zip(edits, read_names(edits, then.search, now.search), strict=True):
+        uses_the_change = any(
+            part.defined & edit_names.edited or part.shared & edit_names.shared for part in change
+        )
+        if uses_the_change or used & (edit_names.defined | edit_names.enclosing):
+            bearing.append(edit)
     return bearing
 
 
@@ -114,7 +129,7 @@ def _with_parts(then: ChangeSet, now: ChangeSet, edits: Sequence[FileChange]) ->
     causes = read_names(edits, then.search, now.search)
     causes += [part_names[index] for index in fresh if parts[index].path not in edited_paths]
     due = fresh | linked(part_names, causes)
-    shown_edits = [edit for edit in edits if not _repeats_the_diff(edit, now, new_paths)]
+    shown_edits = [without_secrets(edit) for edit in edits if not _repeats_the_diff(edit, now, new_paths)]
     room = _room_for_context(now, [*shown_edits, *(parts[index] for index in due)])
 
     scores = closeness(part_names, causes)
@@ -144,7 +159,7 @@ def _room_for_context(now: ChangeSet, needed: Sequence[FileChange]) -> int:
 
 def _fresh(then: ChangeSet, parts: Sequence[FileChange], edits: Sequence[FileChange]) -> set[int]:
     """The indexes of the parts that the earlier review did not read as they are, where they are."""
-    edited = _edited_lines(edits)
+    edited = {(edit.path, number) for edit in edits for number in edit.edited_numbers}
     seen = {file.path: _changed_texts(file) for file in rejoined(into_hunks(then.files))}
     fresh = set()
     for index, part in enumerate(parts):
@@ -180,36 +195,9 @@ def _touches(edit: FileChange, old_lines: Lines, new_lines: Lines) -> bool:
     return False
 
 
-def _edited_lines(edits: Iterable[FileChange]) -> Lines:
-    """The added lines, and for each removal the line above it."""
-    edited: Lines = set()
-    for edit in edits:
-        for hunk in edit.hunks:
-            position = hunk.new_start
-            for line in hunk.lines:
-                position = line.new or position
-                if line.kind != " ":
-                    edited.add((edit.path, position))
-    return edited
-
-
 def _repeats_the_diff(edit: FileChange, now: ChangeSet, new_paths: Sequence[str]) -> bool:
     """Whether the edit is all that the change does to its file, so that the diff shows it already."""
     return edit.path in new_paths and edit.old == now.by_path[edit.path].old
-
-
-def _without_secrets(edit: FileChange) -> FileChange:
-    """The base's edits are related code, and are held to its rules."""
-    if holds_private_key("\n".join(line.text for line in edit.lines)):
-        return replace(edit, hunks=())
-    language = language_of(edit.path)
-    hunks = []
-    for hunk in edit.hunks:
-        lines = [
-            line._replace(text=MASK) if is_secret_line(line.text, language) else line for line in hunk.lines
-        ]
-        hunks.append(replace(hunk, lines=tuple(lines)))
-    return replace(edit, hunks=tuple(hunks))
 
 
 def _paths(files: Sequence[FileChange]) -> set[str]:
@@ -231,10 +219,11 @@ def _lines_in(code: Iterable[Excerpt]) -> Lines:
     return lines
 
 
-def _word_counts(code: Iterable[Excerpt]) -> Counter[str]:
-    """For each word, the number of lines that hold it. A line that is shown twice counts once."""
+def _names_used(code: Iterable[Excerpt]) -> set[str]:
+    """The words on more than one line. A definition that nothing shown refers to is named only once."""
     texts = {}
     for excerpt in code:
         for number, text in enumerate(excerpt.lines, excerpt.start):
             texts[excerpt.path, number] = text
-    return Counter(word for text in texts.values() for word in set(WORD.findall(text)))
+    counts = Counter(word for text in texts.values() for word in set(WORD.findall(text)))
+    return {word for word, times in counts.items() if times > 1}

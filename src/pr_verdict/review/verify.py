@@ -1,23 +1,29 @@
 """Puts claims to a fresh call, with the code that settles them and without the finder's scores."""
 
-from collections import Counter
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from pr_verdict.errors import ModelError, TooLargeError
 from pr_verdict.findings import RuledFinding
 from pr_verdict.models.protocol import Model, Prompt
+from pr_verdict.models.usage import estimate_tokens
 from pr_verdict.review.claims import Claim
 from pr_verdict.review.context import ReviewContext
-from pr_verdict.review.evidence import Evidence, evidence_for
+from pr_verdict.review.evidence import ASKED_BUDGET, Evidence, evidence_for
 from pr_verdict.review.prompts import render
 from pr_verdict.review.reconcile import Vote, reconcile
-from pr_verdict.review.replies import OUT_OF_TEN, Ruling
-from pr_verdict.review.reviewers import PARALLEL_CALLS
+from pr_verdict.review.replies import FinalRuling, Ruling
+from pr_verdict.review.reviewers import PARALLEL_CALLS, Reviewers
+from pr_verdict.review.rulings import check_reply, usable_rulings
+from pr_verdict.review.unseen import unseen_files
 
 CLAIMS_PER_CALL = 25  # more would thin the attention that each gets
+SIDE_BY_SIDE = 3  # with claims in this many files, so many calls share them; each pays for its own thinking
+LOOK_UP_ROUNDS = 2
+LOOK_UPS_A_RULING = 8
+LOOK_UP_LENGTH = 200
 SHRINK_STEP = 4  # divides the budgets each time that a prompt is too large
 MOST_SHRINK = SHRINK_STEP**3
 
@@ -27,18 +33,21 @@ class Verified:
     ruled: list[RuledFinding] = field(default_factory=list)  # one for each claim, in their order
     failures: dict[str, str] = field(default_factory=dict)  # path: cause
     outages: list[str] = field(default_factory=list)  # of one verifier, where the other stood in
+    rounds: int = 0  # the most calls that were made one after another
 
 
-def verify(context: ReviewContext, claims: Sequence[Claim], verifiers: Sequence[Model]) -> Verified:
-    polls = [_Poll(context, claims, verifier) for verifier in verifiers]
+def verify(context: ReviewContext, claims: Sequence[Claim], reviewers: Reviewers) -> Verified:
+    polls = [_Poll(context, claims, verifier, reviewers) for verifier in reviewers.verifiers]
+    batches = _batches(context, claims)
+    # Calls that run side by side share the code that one call would have had.
+    shrink = 2 if len(batches) > 1 and len(claims) <= CLAIMS_PER_CALL else 1
     with ThreadPoolExecutor(PARALLEL_CALLS) as pool:
-        calls = [pool.submit(poll.ask, batch) for batch in _batches(claims) for poll in polls]
+        calls = [pool.submit(poll.ask, batch, shrink) for batch in batches for poll in polls]
     # Read outside the block, which would otherwise meet Ctrl-C by waiting for the model again.
-    for call in calls:
-        call.result()
+    rounds = max(call.result() for call in calls)
 
     threshold = context.change_set.policy.threshold
-    verified = Verified(reconcile(claims, [poll.votes for poll in polls], threshold))
+    verified = Verified(reconcile(claims, [poll.votes for poll in polls], threshold), rounds=rounds)
     for index, claim in enumerate(claims):
         errors = [poll.errors[index] for poll in polls if index in poll.errors]
         if errors and len(errors) == len(polls):
@@ -51,79 +60,76 @@ def verify(context: ReviewContext, claims: Sequence[Claim], verifiers: Sequence[
 class _Poll:
     """Collects one verifier's votes. Claims are known by their index."""
 
-    def __init__(self, context: ReviewContext, claims: Sequence[Claim], verifier: Model) -> None:
+    def __init__(
+        self, context: ReviewContext, claims: Sequence[Claim], verifier: Model, reviewers: Reviewers
+    ) -> None:
         self._context = context
-        self._claims = claims
+        self._claims = list(claims)  # each gains what the verifier asks to see for it
         self._verifier = verifier
+        self._reviewers = reviewers
         self.votes: dict[int, Vote] = {}
         self.errors: dict[int, str] = {}
 
-    def ask(self, indexes: Sequence[int], shrink: int = 1) -> None:
-        """Asks until each claim has a vote or an error. A claim that a reply skips is asked again."""
+    def ask(self, indexes: Sequence[int], shrink: int, rounds: int = 0) -> int:
+        """Asks until each claim has a vote or an error. Returns how many calls that took, one after another.
+
+        A claim is asked again when a reply skips it, or leaves it undecided and names code to look up.
+        """
         while needed := [index for index in indexes if self._is_waiting(index)]:
             try:
-                self._ask_once(indexes, shrink)
+                self._ask_once(indexes, shrink, may_look_up=rounds < LOOK_UP_ROUNDS)
             except ModelError as error:
                 if isinstance(error, TooLargeError) and shrink < MOST_SHRINK:
                     for half in _split(indexes, (len(indexes) + 1) // 2):
-                        self.ask(half, shrink * SHRINK_STEP)
+                        self.ask(half, shrink * SHRINK_STEP, rounds)
                 else:
                     self.errors |= dict.fromkeys(needed, str(error))
-                return
-            indexes = [index for index in needed if self._is_waiting(index)]
+                return rounds + 1
+            rounds += 1
+            indexes = self._still_to_ask(indexes)
+        return rounds
+
+    def _still_to_ask(self, indexes: Sequence[int]) -> list[int]:
+        """The claims that wait, with the closed findings in their files that they may repeat."""
+        paths = {self._claims[index].finding.place.path for index in indexes if self._is_waiting(index)}
+        kept = []
+        for index in indexes:
+            claim = self._claims[index]
+            is_listed = claim.is_closed and not claim.needs_ruling and claim.finding.place.path in paths
+            if is_listed or self._is_waiting(index):
+                kept.append(index)
+        return kept
 
     def _is_waiting(self, index: int) -> bool:
         return self._claims[index].needs_ruling and index not in self.votes
 
-    def _ask_once(self, indexes: Sequence[int], shrink: int) -> None:
+    def _ask_once(self, indexes: Sequence[int], shrink: int, *, may_look_up: bool) -> None:
         claims = [self._claims[index] for index in indexes]
         evidence = evidence_for(self._context, claims, shrink)
-        answer = self._verifier.ask(_prompt(self._context, claims, evidence), Ruling, partial(_check, claims))
-        for number, ruling in _usable(claims, answer.items).items():
-            repeats = indexes[ruling.duplicate_of - 1] if ruling.disposition == "duplicate" else None
-            self.votes[indexes[number - 1]] = Vote(answer.model, ruling, repeats, evidence.paths)
+        prompt = _prompt(self._context, claims, evidence, may_look_up)
+        tokens = estimate_tokens(prompt.system + prompt.user + " " * ASKED_BUDGET)
+        if may_look_up and not self._reviewers.can_afford(2, tokens):
+            may_look_up = False
+            prompt = _prompt(self._context, claims, evidence, may_look_up)
+
+        kind = Ruling if may_look_up else FinalRuling
+        answer = self._verifier.ask(prompt, kind, partial(check_reply, claims, may_look_up))
+        for number, ruling in usable_rulings(claims, may_look_up, answer.items).items():
+            index = indexes[number - 1]
+            if ruling.disposition == "undecided":
+                self._claims[index] = _with_look_ups(self._claims[index], ruling)
+            else:
+                repeats = indexes[ruling.duplicate_of - 1] if ruling.disposition == "duplicate" else None
+                self.votes[index] = Vote(answer.model, ruling, repeats, evidence.paths)
 
 
-def _check(claims: Sequence[Claim], rulings: list[Ruling]) -> None:
-    """Rejects a reply that is on another scale, or that settles nothing."""
-    is_all_low = all(ruling.severity <= OUT_OF_TEN for ruling in rulings)
-    if is_all_low and any(_is_out_of_ten(claims, ruling) for ruling in rulings):
-        raise ValueError(f"it confirmed a P0 or P1 at {OUT_OF_TEN} or less, as if out of ten")
-    if not any(claims[number - 1].needs_ruling for number in _usable(claims, rulings)):
-        raise ValueError(f"it gave no usable ruling on any of the {len(claims)} claims")
+def _with_look_ups(claim: Claim, ruling: Ruling) -> Claim:
+    names = [name[:LOOK_UP_LENGTH] for name in ruling.look_up[:LOOK_UPS_A_RULING]]
+    looked_up = tuple(dict.fromkeys((*names, *claim.looked_up)))
+    return replace(claim, looked_up=looked_up, open_question=ruling.explanation)
 
 
-def _usable(claims: Sequence[Claim], rulings: Sequence[Ruling]) -> dict[int, Ruling]:
-    """By claim number, the rulings that can be acted on without losing a claim."""
-    times = Counter(ruling.claim for ruling in rulings)
-    single = {}
-    for ruling in rulings:
-        is_known = 1 <= ruling.claim <= len(claims)
-        if is_known and times[ruling.claim] == 1 and not _is_out_of_ten(claims, ruling):
-            single[ruling.claim] = ruling
-
-    def can_be_repeated(number: int) -> bool:
-        if not 1 <= number <= len(claims):
-            return False
-        disposition = single[number].disposition if number in single else ""
-        return disposition == "confirmed" or (claims[number - 1].is_closed and disposition != "duplicate")
-
-    return {
-        number: ruling
-        for number, ruling in single.items()
-        if ruling.disposition != "duplicate" or can_be_repeated(ruling.duplicate_of)
-    }
-
-
-def _is_out_of_ten(claims: Sequence[Claim], ruling: Ruling) -> bool:
-    if not 1 <= ruling.claim <= len(claims) or ruling.disposition != "confirmed":
-        return False
-    claim = claims[ruling.claim - 1]
-    is_score_needed = claim.earlier is None or claim.earlier.is_score_needed
-    return is_score_needed and claim.finding.is_pressing and ruling.severity <= OUT_OF_TEN
-
-
-def _prompt(context: ReviewContext, claims: Sequence[Claim], evidence: Evidence) -> Prompt:
+def _prompt(context: ReviewContext, claims: Sequence[Claim], evidence: Evidence, may_look_up: bool) -> Prompt:
     change_set = context.change_set
     findings = [claim.finding for claim in claims if not claim.is_set_aside]
     reasons = {finding.reason for finding in findings}
@@ -138,18 +144,34 @@ def _prompt(context: ReviewContext, claims: Sequence[Claim], evidence: Evidence)
         reasons=reasons,
         has_new=any(not claim.earlier for claim in claims),
         code=evidence.code,
+        base_code=evidence.base_code,
         edits=evidence.edits,
+        unseen=unseen_files(change_set, [file.path for file in evidence.files], "left out here"),
+        may_look_up=may_look_up,
         guidelines=change_set.guidelines.governing(governed) if reasons & {"CLAUDE.md", "plan"} else [],
         specs=change_set.specs if reasons & {"spec", "plan"} else [],
     )
 
 
-def _batches(claims: Sequence[Claim]) -> list[Sequence[int]]:
+def _batches(context: ReviewContext, claims: Sequence[Claim]) -> list[Sequence[int]]:
+    """Splits the claims among calls. Any two that may be one defect are kept together where they can be."""
     indexes = list(range(len(claims)))
     if len(claims) > CLAIMS_PER_CALL:
-        # In order of place, so that a repeat meets the claim that it repeats.
         indexes.sort(key=lambda index: (claims[index].finding.place.path, claims[index].finding.place.start))
-    return _split(indexes, CLAIMS_PER_CALL)
+        return _split(indexes, CLAIMS_PER_CALL)
+
+    by_path: dict[str, list[int]] = {}
+    for index in indexes:
+        by_path.setdefault(claims[index].finding.place.path, []).append(index)
+    # One finder's call reports each defect once. Two calls, or two reviews, may each take an end of one.
+    has_one_source = len(context.chunks) == 1 and not context.has_second_reviewer
+    has_one_source &= context.change_set.policy.depth != "thorough" and context.request.candidates is None
+    if not has_one_source or any(claim.earlier for claim in claims) or len(by_path) < SIDE_BY_SIDE:
+        return [indexes]
+    batches: list[list[int]] = [[] for _ in range(SIDE_BY_SIDE)]
+    for same_file in sorted(by_path.values(), key=len, reverse=True):
+        min(batches, key=len).extend(same_file)
+    return list(batches)
 
 
 def _split(indexes: Sequence[int], size: int) -> list[Sequence[int]]:

@@ -45,10 +45,15 @@ class ReviewPolicy(Group):
 
     depth: Depth = Field(default="standard", description="quick, standard or thorough")
     threshold: int = Field(default=80, ge=1, le=100, description="the lowest score that blocks")
+    note_threshold: int = Field(default=70, ge=1, le=100, description="the lowest score for an inline note")
     exclude: Globs = Field(default=(), description="files not to read, as .gitignore patterns")
     instructions: str = Field(default="", description="extra instructions for the reviewer")
     spec: Globs = Field(default=(), description="design and task documents; 'issues' adds the closed issues")
     plans: Globs = Field(default=(), description="changed files to review as plans")
+
+    @property
+    def has_notes(self) -> bool:
+        return self.note_threshold < self.threshold
 
 
 class PostingPolicy(Group):

@@ -4,16 +4,22 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from pr_verdict.findings import Finding
+from pr_verdict.tracking.coverage import Job
 
 
 class State(StrEnum):
     OPEN = "open"
+    NOTED = "noted"  # true, but under the threshold: it has a thread, and does not block
     FIXED = "fixed"  # the verifier found it gone from changed code
     WITHDRAWN = "withdrawn"  # the code bore out an answer to it
     DUPLICATE = "duplicate"  # another open finding is the same defect
     RETIRED = "retired"  # settings stopped it from blocking
     DISMISSED = "dismissed"  # a person with write access named it
     OVERRIDDEN = "overridden"  # such a person set aside all that was open
+
+    @property
+    def is_standing(self) -> bool:
+        return self in (State.OPEN, State.NOTED)
 
     @property
     def is_set_aside(self) -> bool:
@@ -55,9 +61,15 @@ class TrackedFinding:
     finding: Finding
     state: State = State.OPEN
     threshold: int = 80  # of the review that raised it, since another job's may differ
+    job: Job | None = None  # that raised it, where that is known
     head: str = ""  # the commit up to which it has been followed; empty while a recheck is owed
     judged: Code = Code()  # once it is fixed, the last code in which it stood
     grounds: Grounds = Grounds()
     by: str = ""  # who closed it, if a person did
     why: str = ""
     revision: int = 0  # counts what has happened to it, so that of two copies the later is known
+
+    @property
+    def is_slight(self) -> bool:
+        """Whether it has never been more than a note, whatever its state."""
+        return self.finding.severity < self.threshold

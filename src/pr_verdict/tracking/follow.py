@@ -9,6 +9,7 @@ from pr_verdict.repo.diff import FileChange, changed_files, with_hunks
 from pr_verdict.review.ground import EVIDENCE_NOT_FOUND, QUOTE_NOT_FOUND, WRITTEN_RULES, cited_rule
 from pr_verdict.review.locate import Located, Locator
 
+NEAR = 3  # lines
 LINES_CHANGED = "the lines that it was about have been edited or taken out"
 LINES_RESTORED = "the change no longer removes the lines that it quotes"
 
@@ -17,6 +18,7 @@ LINES_RESTORED = "the change no longer removes the lines that it quotes"
 class Trace:
     finding: Finding  # at its present lines, or at those that took their place
     lost: str = ""  # what git bore out then, and no longer does
+    is_beside_an_edit: bool = False  # its lines stand, but the code around them has changed
 
 
 class Follower:
@@ -58,10 +60,18 @@ class Follower:
         matches = [match for match in self._locator.exact(finding.quote, mapped) if not match.place.removed]
         in_place = [match for match in matches if match.place.overlaps(mapped)]
         if is_untouched and (in_place or not finding.quote.strip()):
-            return Trace(replace(finding, place=mapped))
+            is_beside_an_edit = edit is not None and self._is_beside(edit, mapped)
+            return Trace(replace(finding, place=mapped), is_beside_an_edit=is_beside_an_edit)
         if may_move and (moved := in_place or self._pasted(finding, matches)):
             return _at(finding, moved[0])
         return Trace(replace(finding, place=mapped, suggestion=""), LINES_CHANGED)
+
+    def _is_beside(self, edit: FileChange, place: Place) -> bool:
+        """Whether an edit lies in the function around the lines, or outside any, within a few lines."""
+        source = self._change_set.search.sources([place.path]).get(place.path)
+        function = source.function_at(place.start) if source else None
+        first, last = (function.line, function.end) if function else (place.start - NEAR, place.end + NEAR)
+        return any(first <= number <= last for number in edit.edited_numbers)
 
     def _pasted(self, finding: Finding, in_same_file: list[Located]) -> list[Located]:
         """The copies of the quote that are new since the finding's commit. An older one is other code."""

@@ -23,6 +23,10 @@ def grounds_of(finding: Finding, paths_shown: Sequence[str], change_set: ChangeS
     return Grounds(paths, _digest(finding, paths, change_set), changed, _is_in_diff(finding, change_set))
 
 
+def is_code_new(tracked: TrackedFinding, change_set: ChangeSet) -> bool:
+    return tracked.judged.differs_from(code_of(tracked.finding, change_set))
+
+
 def have_changed(tracked: TrackedFinding, change_set: ChangeSet) -> bool:
     """Whether any file or rule differs from what the finding's last ruling was shown."""
     return tracked.grounds.digest != _digest(tracked.finding, tracked.grounds.paths, change_set)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Self
 
-from pr_verdict.tracking.coverage import Coverage
+from pr_verdict.tracking.coverage import Coverage, Job
 from pr_verdict.tracking.finding import State, TrackedFinding
 from pr_verdict.tracking.transitions import Event, Repeats, advance
 
@@ -26,6 +26,11 @@ class TrackingState:
         return [tracked for tracked in self.findings if tracked.state is State.OPEN]
 
     @property
+    def standing(self) -> list[TrackedFinding]:
+        """The open findings and the notes."""
+        return [tracked for tracked in self.findings if tracked.state.is_standing]
+
+    @property
     def keys(self) -> set[str]:
         return {tracked.key for tracked in self.findings}
 
@@ -40,20 +45,21 @@ class TrackingState:
         """What was reviewed last."""
         return self.coverage[-1].scope if self.coverage else ""
 
-    def has_read_all_of(self, scope: str) -> bool:
-        """Whether the newest review of a commit was complete, along with the others of its workflow run."""
+    def reviews_of(self, scope: str) -> list[Coverage]:
+        """The newest review of a commit, and those of the jobs that read what it excludes."""
         reviews = [each for each in self.coverage if each.scope == scope]
-        if not reviews:
-            return False
-        run = reviews[-1].workflow_run
-        siblings = [each for each in reviews if run and each.workflow_run == run]
-        return all(each.is_complete for each in (reviews[-1], *siblings))
+        return [each for each in reviews if each is reviews[-1] or reviews[-1].leaves_part_to(each)]
+
+    def has_read_all_of(self, scope: str) -> bool:
+        reviews = self.reviews_of(scope)
+        return bool(reviews) and all(each.is_complete for each in reviews)
 
     def is_overruled(self, scope: str) -> bool:
-        """Whether a person has set a finding aside, or let this commit through."""
-        return scope in self.overridden_commits or any(each.state.is_set_aside for each in self.findings)
+        """Whether a person has set a blocking finding aside, or let this commit through."""
+        set_aside = [each for each in self.findings if each.state.is_set_aside and not each.is_slight]
+        return bool(set_aside) or scope in self.overridden_commits
 
-    def last_review_by(self, job: str) -> Coverage | None:
+    def last_review_by(self, job: Job) -> Coverage | None:
         return next((each for each in self.coverage if each.job == job), None)
 
     def after(self, events: Iterable[tuple[str, Event]]) -> Self:
@@ -79,7 +85,7 @@ class TrackingState:
 
     def with_coverage(self, *reviews: Coverage) -> Self:
         """Keeps, for each job, the review that began last."""
-        by_job: dict[str, Coverage] = {}
+        by_job: dict[Job, Coverage] = {}
         for review in sorted((*self.coverage, *reviews), key=lambda review: review.started):
             by_job.pop(review.job, None)
             by_job[review.job] = review
@@ -112,13 +118,19 @@ class TrackingState:
         )
         state = state.with_new(only_theirs).with_coverage(*other.coverage)
         state = state.with_override(*other.overridden_commits).having_obeyed(*other.obeyed)
-        return state.after(_word_for_word(state.open))
+        return state.after(_word_for_word(state.standing))
 
 
 def _later(own: TrackedFinding, other: TrackedFinding) -> TrackedFinding:
     """A person's word stands. Otherwise the copy that has seen more does, and in a tie the open one."""
     later = max(
-        own, other, key=lambda each: (each.state.is_set_aside, each.revision, each.state is State.OPEN)
+        own,
+        other,
+        key=lambda each: (
+            each.state.is_set_aside and not each.is_slight,
+            each.revision,
+            each.state is State.OPEN,
+        ),
     )
     return replace(later, id=own.id)
 
@@ -128,7 +140,7 @@ def _word_for_word(findings: Iterable[TrackedFinding]) -> list[tuple[str, Event]
     repeats: list[tuple[str, Event]] = []
     for tracked in findings:
         finding = tracked.finding
-        first = first_to_say.setdefault((finding.wording, finding.ungrounded_reason), tracked)
+        first = first_to_say.setdefault((finding.wording, finding.ungrounded_reason, tracked.state), tracked)
         if first is not tracked:
             repeats.append((tracked.key, Repeats(first.id)))
     return repeats

@@ -1,14 +1,15 @@
 """All that can happen to a tracked finding, and the state that each event leaves it in.
 
-               Gone, on new code                  Refuted
-    FIXED  <---------------------   OPEN   ------------------------>  WITHDRAWN
-           --------------------->    |     <------------------------
-        Confirmed, or its code       |       Confirmed, on new code
-        is back as it was            |
-                                     +--  Repeats   -->  DUPLICATE
-                                     +--  SetAside  -->  DISMISSED or OVERRIDDEN
+               Gone, on new code                          Refuted
+    FIXED  <---------------------   OPEN or NOTED   ------------------------>  WITHDRAWN
+           --------------------->         |         <------------------------
+        Confirmed, or its code            |           Confirmed, on new code
+        is back as it was                 |
+                                          +--  Repeats   -->  DUPLICATE
+                                          +--  SetAside  -->  DISMISSED or OVERRIDDEN
 
-Asking again about the same code never closes a finding. A person's word is final.
+A finding stands as OPEN once it has been confirmed at the threshold, and as NOTED until then or once Eased.
+Asking again about the same code never closes a finding. A person's word on one that blocked is final.
 """
 
 from dataclasses import dataclass, replace
@@ -19,6 +20,7 @@ from pr_verdict.text import shorten
 from pr_verdict.tracking.finding import Code, Grounds, State, TrackedFinding
 
 REASON_LENGTH = 500
+SCORE_NOISE = 9  # two rulings this close are in one band
 
 
 @dataclass(frozen=True)
@@ -43,6 +45,11 @@ class Confirmed(Ruling):
 
     finding: Finding  # with its new score
     threshold: int  # of the review that asked
+
+
+@dataclass(frozen=True)
+class Eased(Confirmed):
+    """Its lines were rewritten, and what the verifier finds left of it is only worth a note."""
 
 
 @dataclass(frozen=True)
@@ -76,30 +83,38 @@ class SetAside:
     why: str
 
 
-Event = Followed | Confirmed | Gone | Refuted | Doubted | Repeats | SetAside
+Event = Followed | Confirmed | Eased | Gone | Refuted | Doubted | Repeats | SetAside
 
 
-def advance(tracked: TrackedFinding, event: Event) -> TrackedFinding:
+def advance(tracked: TrackedFinding, event: Event) -> TrackedFinding:  # noqa: C901 - one table, read whole
     is_code_new = isinstance(event, Ruling) and tracked.judged.differs_from(event.code)
     match tracked.state, event:
         case State.FIXED, Followed() if event.code == tracked.judged:
-            return _enter(_moved(tracked, event), State.OPEN)
+            return _standing(_moved(tracked, event))
         case _, Followed():
             return _moved(tracked, event)
 
-        case State.OPEN, SetAside():
+        case State.NOTED, SetAside(state=State.OVERRIDDEN):
+            return tracked
+        case State.OPEN | State.NOTED, SetAside():
             return _enter(tracked, event.state, event.why, event.by)
-        case State.OPEN, Repeats():
+        case State.OPEN | State.NOTED, Repeats():
             return _enter(tracked, State.DUPLICATE, f"The same as {event.id}.")
-        case State.OPEN, Gone() if is_code_new:
+        case State.OPEN | State.NOTED, Gone() if is_code_new:
             return _enter(replace(tracked, grounds=event.grounds), State.FIXED, event.why)
-        case State.OPEN, Refuted():
+        case State.OPEN | State.NOTED, Refuted():
             return _enter(_judged(_looking_up(tracked, event), event), State.WITHDRAWN, event.why)
-        case State.OPEN, Ruling():
-            return _enter(_judged(tracked, event), State.OPEN)
+        case State.OPEN, Eased() if is_code_new:
+            return _enter(_judged(replace(tracked, finding=event.finding), event), State.NOTED)
+        case State.OPEN | State.NOTED, Confirmed():
+            return _standing(_judged(tracked, event))
+        case State.OPEN | State.NOTED, Ruling():
+            return _standing(tracked)
 
-        case State.FIXED | State.WITHDRAWN, Confirmed() if _reopens(tracked, event, is_code_new):
-            return _enter(_judged(tracked, event), State.OPEN)
+        case State.FIXED | State.WITHDRAWN | State.DISMISSED, Confirmed() if _is_back(
+            tracked, event, is_code_new
+        ):
+            return _standing(_judged(tracked, event))
         case State.FIXED | State.WITHDRAWN, Ruling():
             return replace(tracked, grounds=event.grounds)
 
@@ -107,10 +122,18 @@ def advance(tracked: TrackedFinding, event: Event) -> TrackedFinding:
             return tracked
 
 
-def _reopens(tracked: TrackedFinding, event: Confirmed, is_code_new: bool) -> bool:
-    is_serious = event.finding.severity >= min(tracked.threshold, event.threshold)
+def _is_back(tracked: TrackedFinding, event: Confirmed, is_code_new: bool) -> bool:
+    severity = event.finding.severity
+    would_block = severity >= min(tracked.threshold, event.threshold)
+    if tracked.state is State.DISMISSED:  # whoever accepts a note has not accepted what new code makes of it
+        return tracked.is_slight and would_block and is_code_new
+    holds = would_block or (tracked.is_slight and severity >= tracked.finding.severity - SCORE_NOISE)
     # An answer that the code bore out holds until that code changes.
-    return is_serious and (tracked.state is State.FIXED or is_code_new)
+    return holds and (tracked.state is State.FIXED or is_code_new)
+
+
+def _standing(tracked: TrackedFinding) -> TrackedFinding:
+    return _enter(tracked, State.NOTED if tracked.is_slight else State.OPEN)
 
 
 def _enter(tracked: TrackedFinding, state: State, why: str = "", by: str = "") -> TrackedFinding:
@@ -126,11 +149,18 @@ def _moved(tracked: TrackedFinding, event: Followed) -> TrackedFinding:
 
 
 def _judged(tracked: TrackedFinding, event: Ruling) -> TrackedFinding:
-    finding = tracked.finding
-    if isinstance(event, Confirmed):
-        severity = max(finding.severity, event.finding.severity)
-        finding = replace(finding, place=event.finding.place, quote=event.finding.quote, severity=severity)
-    return replace(tracked, finding=finding, judged=event.code, grounds=event.grounds)
+    tracked = replace(tracked, judged=event.code, grounds=event.grounds)
+    if not isinstance(event, Confirmed):
+        return tracked
+    now = event.finding
+    finding = replace(tracked.finding, place=now.place, quote=now.quote)
+    if now.severity > finding.severity:
+        finding = replace(finding, severity=now.severity, priority=now.priority)
+    # A stricter job's threshold counts too.
+    threshold = (
+        min(tracked.threshold, event.threshold) if now.severity >= event.threshold else tracked.threshold
+    )
+    return replace(tracked, finding=finding, threshold=threshold)
 
 
 def _looking_up(tracked: TrackedFinding, event: Refuted) -> TrackedFinding:

@@ -16,6 +16,8 @@ from pr_verdict.repo.diff import FileChange
 from pr_verdict.repo.repository import Repository
 from pr_verdict.repo.search import find_words
 
+Span = tuple[str, int, int]  # a path, with a first line and a last
+
 # A small change needs many times its size to be understood; a large one is mostly its own context.
 BASE_BUDGET = 8_000
 BUDGET_SCALE = 750
@@ -68,7 +70,7 @@ class CodeSearch:
     def look_up(
         self,
         names: Sequence[str],
-        around: Sequence[tuple[str, int, int]],
+        around: Sequence[Span],
         shown: Sequence[FileChange],
         budget: int,
     ) -> list[Excerpt]:

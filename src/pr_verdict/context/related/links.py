@@ -7,8 +7,8 @@ from dataclasses import dataclass
 
 from pr_verdict.context.related.clues import weighted_names
 from pr_verdict.context.related.code_search import CodeSearch
-from pr_verdict.context.related.outline import WORD
-from pr_verdict.context.related.sources import MAX_LINE, Source
+from pr_verdict.context.related.outline import WORD, is_comment
+from pr_verdict.context.related.sources import MAX_COMMENT_LINES, MAX_LINE, Source
 from pr_verdict.repo.diff import FileChange
 
 # Callers reach these through their type's name.
@@ -21,6 +21,7 @@ class Names:
     """The names in one edit."""
 
     defined: frozenset[str]  # it changes what these stand for
+    enclosing: frozenset[str]  # every definition around its changed lines
     edited: frozenset[str]  # all words on its changed lines
     shared: frozenset[str]  # those of them that look like more than a local variable
     seen: frozenset[str]  # all words on its lines, context included
@@ -54,10 +55,13 @@ def closeness(parts: Sequence[Names], edits: Sequence[Names]) -> list[float]:
 
 def _names_in(edit: FileChange, old: Source | None, new: Source | None) -> Names:
     defined: set[str] = set()
+    enclosing: set[str] = set()
     for line in edit.changed_lines:
         source, number = (new, line.new) if line.kind == "+" else (old, line.old)
         if source and number and line.text.strip():
+            number = _owner_of(source, number)
             defined |= _defined_at(source, number)
+            enclosing.update(scope.name for scope in source.scopes(number) if scope.name)
     if not edit.new or edit.path != edit.old_path:
         # Other files import it by its name.
         defined.update(WORD.findall(edit.old_path.rpartition("/")[2].partition(".")[0]))
@@ -65,25 +69,33 @@ def _names_in(edit: FileChange, old: Source | None, new: Source | None) -> Names
     seen = WORD.findall("\n".join(line.text[:MAX_LINE] for line in edit.lines))
     return Names(
         defined=frozenset(defined),
+        enclosing=frozenset(enclosing),
         edited=frozenset(weights),
         shared=frozenset(name for name, weight in weights.items() if weight == 1),
         seen=frozenset(seen),
     )
 
 
+def _owner_of(source: Source, line: int) -> int:
+    """A decorator or a comment belongs to the line below it."""
+    last = min(line + MAX_COMMENT_LINES, len(source.lines))
+    return next((n for n in range(line, last + 1) if not is_comment(source.lines[n - 1])), line)
+
+
 def _defined_at(source: Source, line: int) -> set[str]:
-    """What a line declares, or else the definition that it lies in."""
+    """The definition that a line lies in, and any constant or field that it declares."""
     words = set(WORD.findall(source.lines[line - 1][:MAX_LINE]))
-    defined = {word for word in words if source.definition_at(line, word)}
-    named = [scope.name for scope in source.scopes(line) if scope.name]
-    callable_by = [name for name in named if not CONSTRUCTOR.fullmatch(name)]
-    return {name for name in defined if not CONSTRUCTOR.fullmatch(name)} or set(callable_by[-1:])
+    declared = [word for word in words if source.definition_at(line, word)]
+    around = [scope.name for scope in source.scopes(line) if scope.name]
+    around = [name for name in around if not CONSTRUCTOR.fullmatch(name)]
+    return {name for name in (*declared, *around[-1:]) if not CONSTRUCTOR.fullmatch(name)}
 
 
 def _joined(edits: Sequence[Names]) -> Names:
     nothing: frozenset[str] = frozenset()
     return Names(
         defined=nothing.union(*(edit.defined for edit in edits)),
+        enclosing=nothing.union(*(edit.enclosing for edit in edits)),
         edited=nothing.union(*(edit.edited for edit in edits)),
         shared=nothing.union(*(edit.shared for edit in edits)),
         seen=nothing.union(*(edit.seen for edit in edits)),

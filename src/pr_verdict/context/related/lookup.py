@@ -1,4 +1,4 @@
-"""Finds what a model asked to see: a symbol, a path, or a part of a file."""
+"""Finds what a model asked to see: a symbol, a path, a part of a file, or a pattern."""
 
 import posixpath
 import re
@@ -9,7 +9,7 @@ from pr_verdict.context.related.outline import WORD
 from pr_verdict.context.related.places import Nearness
 from pr_verdict.context.related.scores import Scores, raise_body, raise_surroundings, raise_use
 from pr_verdict.context.related.sources import Source, Sources
-from pr_verdict.repo.search import Occurrences, find_words
+from pr_verdict.repo.search import Occurrences, find_pattern, find_words, lines_matching
 
 Ranked = list[tuple[Source, int]]  # lines, the best first
 
@@ -18,9 +18,12 @@ MAX_REQUEST_LENGTH = 300
 FILES_PER_REQUEST = 12
 DEFINITIONS_PER_REQUEST = 4
 USES_PER_REQUEST = 10
+MAX_PATTERNS = 4  # each may take seconds
+MATCHES_PER_FILE = 5
 FILE_LINES = 300  # of a file that was asked for whole
 USE = 0.1  # beside a definition's 1, so that the definition comes first
 
+_PATTERN = re.compile(r"/([^\0\n]+)/(i?)")
 _PATH = re.compile(r"[\w@+./-]*[./][\w@+./-]*\w|\b[A-Z]\w+file\b")
 _LINES = re.compile(r"(?:^\W*|\blines?\s+)L?(\d{1,7})(?:\s*(?:[-–:]|\.\.|to)\s*L?(\d{1,7}))?")
 _SYMBOL = re.compile(r"[A-Za-z_]\w*(?:(?:\.|::|#|->|\)\.)#?[A-Za-z_]\w*)*", re.ASCII)
@@ -41,8 +44,30 @@ class Request(NamedTuple):
 
 def look_up(sources: Sources, asked: Sequence[str], nearness: Nearness) -> list[Ranked]:
     """One ranking for each thing asked for."""
-    parsed = (_parse(text[:MAX_REQUEST_LENGTH], sources, nearness) for text in dict.fromkeys(asked))
-    requests = list(dict.fromkeys(request for several in parsed for request in several))[:MAX_REQUESTS]
+    patterns, requests = [], []
+    for text in dict.fromkeys(text[:MAX_REQUEST_LENGTH] for text in asked):
+        if pattern := _PATTERN.fullmatch(text):
+            patterns.append(f"(?i){pattern[1]}" if pattern[2] else pattern[1])
+        else:
+            requests += _parse(text, sources, nearness)
+    matches = [_matches(sources, pattern, nearness) for pattern in patterns[:MAX_PATTERNS]]
+    return [*_answers(sources, list(dict.fromkeys(requests))[:MAX_REQUESTS], nearness), *matches]
+
+
+def _matches(sources: Sources, pattern: str, nearness: Nearness) -> Ranked:
+    paths = find_pattern(sources.repo, sources.head, pattern, sources.allows)
+    files = sources.read(sorted(paths, key=lambda path: -nearness[path])[:FILES_PER_REQUEST])
+    scores: dict[Source, Scores] = {source: {} for source in files.values()}
+    for path, lines in lines_matching(sources.repo, sources.head, pattern, list(files)).items():
+        source = files[path]
+        # The lines around one that may not be shown would tell whether a guess at it was right.
+        showable = [line for line in lines if line <= len(source.lines) and source.may_show(line)]
+        for rank, line in enumerate(showable[:MATCHES_PER_FILE], 1):
+            raise_use(scores[source], source, line, nearness[path] ** 0.2 / rank**0.2, reach=3)
+    return _ranked(scores)
+
+
+def _answers(sources: Sources, requests: Sequence[Request], nearness: Nearness) -> list[Ranked]:
     words = [word for request in requests for word in (request.name, request.owner) if word]
     found = find_words(sources.repo, sources.head, words, sources.allows)
     candidates = [_candidates(request, found, nearness) for request in requests]

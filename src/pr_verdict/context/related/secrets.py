@@ -1,8 +1,11 @@
 """What is never sent as related code: files and lines that may hold a credential."""
 
 import re
+from dataclasses import replace
 
+from pr_verdict.repo.diff import FileChange
 from pr_verdict.repo.kinds import language_of
+from pr_verdict.settings.secrets import MASK
 
 _SECRET_FILE = re.compile(
     r"(^|/)(\.env(rc)?([._-][^/]*)?|[^/]*\.env(\.(?!\w*[jt]sx?$)[^/]*)?|id_(rsa|dsa|ecdsa|ed25519)[^/]*"
@@ -40,6 +43,20 @@ def is_secret_path(path: str) -> bool:
 
 def holds_private_key(text: str) -> bool:
     return bool(_PRIVATE_KEY.search(text))
+
+
+def without_secrets(file: FileChange) -> FileChange:
+    """Holds a diff that is only context to the rules for related code."""
+    if is_secret_path(file.path) or holds_private_key("\n".join(line.text for line in file.lines)):
+        return replace(file, hunks=())
+    language = language_of(file.path)
+    hunks = []
+    for hunk in file.hunks:
+        lines = []
+        for line in hunk.lines:
+            lines.append(line._replace(text=MASK) if is_secret_line(line.text, language) else line)
+        hunks.append(replace(hunk, lines=tuple(lines)))
+    return replace(file, hunks=tuple(hunks))
 
 
 def is_secret_line(line: str, language: str) -> bool:

@@ -97,7 +97,7 @@ class Fixer:
             open_local(checkout.root, checkout.base, "", self._settings, deadline) as opened,
         ):
             report = self._review(opened.change_set, reviewers, progress)
-            findings = {shown.id: _with_trusted_fix(shown) for shown in report.open}
+            findings = {shown.id: _with_trusted_fix(shown) for shown in (*report.open, *report.notes)}
             editor = Editor(checkout.root, self.originals, opened.change_set, list(findings.values()))
             obstacles = {name: self._obstacle(name, finding, editor) for name, finding in findings.items()}
             steps = triage(findings, obstacles, opened.change_set, reviewers.verifiers[0])

@@ -46,6 +46,7 @@ def review_plan(
     policy = ReviewPolicy(
         depth=given.depth,
         threshold=given.threshold,
+        note_threshold=given.note_threshold,
         exclude=given.exclude,
         instructions=given.instructions,
         spec=given.spec,

@@ -63,7 +63,7 @@ def _set_aside(session: Session, said: Said, command: Command) -> Outcome:
     order = Order(said.id, said.author, said.created, command, _key_of_thread(pull, said))
     obeyed = present_state(session, pull, [order])
     if command.name == "dismiss" and not _has_set_aside(order, pull, obeyed.state):
-        ids = [tracked.id for tracked in obeyed.state.open][:IDS_NAMED]
+        ids = [tracked.id for tracked in obeyed.state.standing][:IDS_NAMED]
         still_open = f"Open now: {', '.join(ids)}." if ids else "No finding is open."
         return _hint(session, said, f"Name an open finding: `/verdict dismiss ID REASON`. {still_open}")
     return record(session, pull, obeyed)

@@ -31,7 +31,7 @@ def conclude(session: Session, pull: Pull, result: RunResult) -> Outcome:
 
 def record(session: Session, pull: Pull, obeyed: Obeyed) -> Outcome:
     """Concludes from a person's word, with no code read."""
-    nothing_read = Review("", pull.head, session.settings.review.threshold, Usage())
+    nothing_read = Review("", pull.head, session.settings.review, Usage())
     result = RunResult(obeyed.state, nothing_read, caveats=obeyed.caveats, is_by_a_person=True)
     return conclude(session, pull, result)
 

@@ -96,7 +96,7 @@ def _posted_by(pull: Pull, moment: str) -> set[str]:
     keys = {thread.key for thread in pull.threads if thread.comments[0].created <= moment}
     for review in pull.reviews:
         if review.marker and review.submitted <= moment:
-            keys.update(tracked.key for tracked in review.marker.state.open)
+            keys.update(tracked.key for tracked in review.marker.state.standing)
     return keys
 
 

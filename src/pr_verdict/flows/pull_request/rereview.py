@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from pr_verdict.errors import ModelError
+from pr_verdict.flows.pull_request.failures import failed_jobs
 from pr_verdict.flows.pull_request.fetching import Fetcher
 from pr_verdict.flows.pull_request.obey import Obeyed
 from pr_verdict.flows.pull_request.session import Session
@@ -15,7 +16,7 @@ from pr_verdict.review.request import ReviewRequest, Update
 from pr_verdict.review.result import Review
 from pr_verdict.review.reviewers import Reviewers
 from pr_verdict.review.update import update_since
-from pr_verdict.tracking.coverage import Coverage, job_of
+from pr_verdict.tracking.coverage import Coverage, Job
 from pr_verdict.tracking.recheck import Occasion, Recheck
 from pr_verdict.tracking.state import TrackingState
 
@@ -44,7 +45,7 @@ class Rereview:
         self._state = state
         self._disputes = disputes
 
-        last = None if is_full_asked_for else state.last_review_by(job_of(session.settings.review))
+        last = None if is_full_asked_for else state.last_review_by(Job.of(session.settings.review))
         earlier_commits = state.commits | (last.commits if last and last.diff_digest else set())
         self._change_set = fetcher.change_set(pull, earlier_commits, with_history=not last)
         self._coverage = Coverage.of(self._change_set, session.settings.models, pull.base_branch)
@@ -60,7 +61,8 @@ class Rereview:
 
     def run(self, reviewers: Reviewers) -> Review:
         change_set = self._change_set
-        paths = {file.path for file in (self._update or change_set).files}
+        files = self._update.files if self._update else change_set.files
+        paths = {file.path for file in files}
         if paths:
             change_set = self._fetcher.with_history(change_set)
         request = ReviewRequest(
@@ -69,14 +71,15 @@ class Rereview:
             remarks=self._fetcher.remarks(self._pull, paths),
         )
         result = review(change_set, request, reviewers, self._session.progress)
-        if self._occasion.unchanged_since and result.unread:  # only a recheck failed; the review still stands
-            raise ModelError(next(iter(result.unread.values())))
+        failures = [cause for path, cause in result.unread.items() if path not in change_set.unread]
+        if self._occasion.unchanged_since and failures:  # only a recheck failed; the review still stands
+            raise ModelError(failures[0])
         return result
 
     def without_repeats(self, result: Review, latest: TrackingState, reviewers: Reviewers) -> Review:
         """Another run may have posted the same findings, in other words, while this one was reading."""
         known = self._state.keys
-        theirs = TrackingState(tuple(tracked for tracked in latest.open if tracked.key not in known))
+        theirs = TrackingState(tuple(tracked for tracked in latest.standing if tracked.key not in known))
         others = Recheck(self._change_set, theirs).earlier(self._occasion)
         return mark_repeats(result, others, self._change_set, reviewers)
 
@@ -85,6 +88,8 @@ class Rereview:
         state = self._recheck.apply(result, self._occasion, latest.state)
         session = self._session
         coverage = replace(self._coverage, started=session.started, workflow_run=session.run_url)
+        if self._change_set.hides_part:
+            state = state.with_coverage(*failed_jobs(session, self._pull, state))
         state = state.with_coverage(replace(coverage, is_complete=not result.unread))
         caveats = list(latest.caveats)
         if self._occasion.unchanged_since and state.open and not result.rechecks:
@@ -109,9 +114,9 @@ class Rereview:
 
     def _answers(self, result: Review) -> dict[str, Answer]:
         answers = {}
-        for tracked in self._state.open:
+        for tracked in self._state.standing:
             dispute, ruled = self._disputes.get(tracked.key), result.rechecks.get(tracked.id)
-            if dispute and ruled:
+            if dispute and ruled and self._recheck.is_own(tracked):
                 answers[tracked.key] = Answer(
                     dispute.reply, ruled.explanation, ruled.disposition == "confirmed"
                 )

@@ -6,6 +6,7 @@ from dataclasses import replace
 from pr_verdict.context.documents import CLOSED_ISSUES
 from pr_verdict.errors import GitHubError, MissingKeyError, VerdictError
 from pr_verdict.flows.pull_request.conclude import HEAD_MOVED, conclude, record
+from pr_verdict.flows.pull_request.failures import mark_error
 from pr_verdict.flows.pull_request.fetching import Fetcher, open_fetcher
 from pr_verdict.flows.pull_request.obey import present_state
 from pr_verdict.flows.pull_request.rereview import Rereview
@@ -14,11 +15,9 @@ from pr_verdict.github.events import Push
 from pr_verdict.github.memory import load_state
 from pr_verdict.github.plan import plan_withdrawals
 from pr_verdict.github.pull import Pull, read_pull
-from pr_verdict.github.status import Status
 from pr_verdict.github.threads import Dispute, disputes
-from pr_verdict.github.writes import SetStatus
 from pr_verdict.review.reviewers import Reviewers
-from pr_verdict.tracking.coverage import job_of
+from pr_verdict.tracking.coverage import Job
 from pr_verdict.tracking.state import TrackingState
 
 PUBLISHING_SHARE = 0.1  # of the timeout is kept from the models, so that what they did find is posted
@@ -35,7 +34,7 @@ def review_pull_request(session: Session, push: Push) -> Outcome:
         try:
             pull = read_pull(session.client, push.number, CLOSED_ISSUES in session.settings.review.spec)
         except GitHubError:
-            _mark_error(session, push.head, push.number)
+            mark_error(session, push.head, push.number)
             raise
         if not pull.is_open:
             return skipped("The pull request is closed.")
@@ -108,21 +107,14 @@ def _after_failure(session: Session, pull: Pull, push: Push, error: VerdictError
         if now.scope == pull.scope and now.scope in obeyed.state.overridden_commits:
             return replace(record(session, now, obeyed), warnings=(f"Waived: {error}",))
     if not _has_verdict_to_keep(session, now, pull.scope, push):
-        _mark_error(session, pull.head, pull.number)
+        mark_error(session, pull.head, pull.number)
     raise error
 
 
 def _has_verdict_to_keep(session: Session, now: Pull, scope: str, push: Push) -> bool:
     """Whether the commit's status should outlast this run's failure."""
     # Another job's pass would say nothing of the files that only this one reads.
-    last = load_state(now).last_review_by(job_of(session.settings.review))
+    last = load_state(now).last_review_by(Job.of(session.settings.review))
     if not last or last.scope != scope:
         return False
     return bool(push.reply) or last.started > session.started
-
-
-def _mark_error(session: Session, head: str, number: int) -> None:
-    if head:
-        status = Status("error", "The review failed", session.run_url)
-        with suppress(GitHubError):  # the step fails anyway, with the first cause
-            session.writer(number).carry_out([SetStatus(head, status)])

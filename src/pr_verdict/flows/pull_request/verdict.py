@@ -34,7 +34,7 @@ class RunResult:
     answers: Mapping[str, Answer] = field(default_factory=dict)
     caveats: Sequence[str] = ()
     is_news: bool = False  # worth a review even if the state is as it was
-    is_by_a_person: bool = False  # no code was read, so it lifts a block and never approves
+    is_by_a_person: bool = False  # no code was read, so it may keep an approval but never gives one
 
 
 def conclusion_of(result: RunResult, pull: Pull, policy: PostingPolicy, site: str) -> Conclusion:
@@ -42,7 +42,7 @@ def conclusion_of(result: RunResult, pull: Pull, policy: PostingPolicy, site: st
     decision = decide(
         [tracked.finding for tracked in state.open],
         is_complete=state.has_read_all_of(pull.scope),
-        withheld=[*result.review.withheld, *_reasons_to_withhold(result, pull, policy)],
+        withheld=_reasons_to_withhold(result, pull, policy),
         may_block=policy.block,
         has_unreadable_block=state.has_unreadable_block,
         is_overridden=pull.scope in state.overridden_commits,
@@ -71,16 +71,24 @@ def as_comment(conclusion: Conclusion, refusal: str) -> Conclusion:
 
 
 def _reasons_to_withhold(result: RunResult, pull: Pull, policy: PostingPolicy) -> list[str]:
-    reasons = []
+    reasons = list(result.review.withheld)
+    for review in result.state.reviews_of(pull.scope):
+        reasons += [why for why in review.withheld if why not in reasons]
     if pull.is_fork:
         reasons.append("the pull request comes from a fork")
     if _is_dependency_bot(pull):
         reasons.append("a dependency bot opened it")
-    if result.is_by_a_person or result.state.is_overruled(pull.scope) or is_vetoed(pull):
+    if result.state.is_overruled(pull.scope) or is_vetoed(pull):
         reasons.append("a person overrode the bot")
+    elif result.is_by_a_person and not _is_approved(pull):
+        reasons.append("no code was read in this run")
     if not policy.approve:
         reasons.append("`approve` is off")
     return reasons
+
+
+def _is_approved(pull: Pull) -> bool:
+    return any(review.state == "APPROVED" and review.scope == pull.scope for review in pull.reviews)
 
 
 def _is_dependency_bot(pull: Pull) -> bool:

@@ -21,7 +21,7 @@ class ReviewMarker:
 class ThreadMarker:
     """Says what one of the bot's comments in a finding's thread is."""
 
-    kind: str  # finding, answer, closed or reopened
+    kind: str  # finding, answer, closed, reopened, raised (to a block) or eased (to a note)
     key: str  # the finding's
     finding: TrackedFinding | None = None  # a spare copy, for when the review's own marker is lost
     to: int = 0  # the reply that it answers

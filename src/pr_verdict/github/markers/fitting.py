@@ -47,8 +47,8 @@ def _ever_smaller(state: TrackingState) -> Iterator[TrackingState]:
     yield state
     for lengths in LESS_DETAIL:
         yield (state := _trimmed(state, _is_closed, *lengths))
-    while any(map(_is_closed_by_the_bot, state.findings)):
-        yield (state := _without_some(state, _is_closed_by_the_bot))
+    while any(map(_is_expendable, state.findings)):
+        yield (state := _without_some(state, _is_expendable))
     # One finding that was set aside stays, since it keeps the bot from approving.
     while sum(map(_is_closed, state.findings)) > 1:
         yield (state := _without_some(state, _is_closed))
@@ -92,8 +92,10 @@ def _is_unproven(tracked: TrackedFinding) -> bool:
 
 
 def _is_closed(tracked: TrackedFinding) -> bool:
+    """Or only a note."""
     return not _is_open(tracked)
 
 
-def _is_closed_by_the_bot(tracked: TrackedFinding) -> bool:
-    return _is_closed(tracked) and not tracked.state.is_set_aside
+def _is_expendable(tracked: TrackedFinding) -> bool:
+    """Neither open, nor a block that a person set aside."""
+    return _is_closed(tracked) and (tracked.is_slight or not tracked.state.is_set_aside)

@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict
 
 from pr_verdict.findings import Finding, Place, Priority, Reason, Source
 from pr_verdict.github.markers.content import ReviewMarker, ThreadMarker
-from pr_verdict.tracking.coverage import Coverage
+from pr_verdict.tracking.coverage import Coverage, Job
 from pr_verdict.tracking.finding import Code, Grounds, State, TrackedFinding
 from pr_verdict.tracking.state import TrackingState
 
@@ -74,7 +74,9 @@ class _Note(_Stored):
 
 def review_marker(data: object) -> ReviewMarker:
     old = _Ledger.model_validate(data)
-    review = Coverage("", old.head, old.base_branch, old.base, is_complete=old.complete, started=old.started)
+    review = Coverage(
+        Job(""), old.head, old.base_branch, old.base, is_complete=old.complete, started=old.started
+    )
     state = TrackingState(
         findings=tuple(map(_tracked, old.entries)),
         last_id=old.last_id,
