@@ -27,7 +27,7 @@ def diff_of(prompt):
     """Each path in a prompt's diff, with its lines."""
     diff = re.search(r"^<diff-(\w{8})>\n(.*?)^</diff-\1>", prompt, re.DOTALL | re.MULTILINE)[2]
     parts = re.split(r"(?:\A|(?<=\n))=== (.*)\n", diff)
-    notes = r"( \((new|deleted|renamed from .*?|mode .*?|a symlink.*?|encoding .*?)\))+$"
+    notes = r"( \((new|deleted|(renamed from|mode|a symlink|encoding|a notebook|only the).*?)\))+$"
     return {
         re.sub(notes, "", name): text.split("\n") for name, text in zip(parts[1::2], parts[2::2], strict=True)
     }

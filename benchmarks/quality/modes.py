@@ -76,7 +76,7 @@ def run_mode(mode: str, change: Change, setup: Setup, exchange: Exchange | None)
 
 
 def _read(change: Change, settings: Settings) -> ChangeSet:
-    return read_change_set(change, settings.review, settings.keys.redact)
+    return read_change_set(change, settings.review, settings.models, settings.keys)
 
 
 def _reported(ruled: RuledFinding, placed: Placement) -> Reported:

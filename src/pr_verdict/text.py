@@ -1,14 +1,20 @@
 """Bytes to text, and text to lines and digests, the same way everywhere."""
 
+import codecs
 import hashlib
 import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from charset_normalizer import from_bytes
+import chardet
 
-ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+# Left out are those in which plain ASCII can spell other text, such as UTF-7, and so could hide code;
+# and Greek, Thai and Baltic, for which a lone Western accent is often mistaken.
+ENCODINGS = (
+    *("utf-8", "utf-8-sig", "utf-16", "cp932", "euc-jp", "gb18030", "big5", "cp949", "koi8-r"),
+    *("cp1250", "cp1251", "cp1252", "cp1254", "cp1255", "cp1256"),
+)
 # Control characters, those that reorder text, and what stands for a byte that is not UTF-8.
 UNPRINTABLE = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 # Where an Actions runner would see a command: `::` after leading space, `##[` anywhere.
@@ -21,9 +27,11 @@ class Decoded(NamedTuple):
 
 
 def decode(data: bytes) -> Decoded:
-    # An empty sample turns the library's guessing off: the first encoding that fits wins.
-    match = from_bytes(data, steps=1, chunk_size=0, cp_isolation=ENCODINGS, preemptive_behaviour=False)[0]
-    return Decoded(str(match), "utf_8_sig" if match.bom and match.encoding == "utf_8" else match.encoding)
+    # Source is nearly all ASCII, which says nothing of its encoding and would drown out the lines that do.
+    sample = b"" if data.isascii() else b"\n".join(line for line in data.split(b"\n") if not line.isascii())
+    guess = chardet.detect(sample, max_bytes=len(data) + 1, include_encodings=ENCODINGS, compat_names=False)
+    encoding = codecs.lookup(guess["encoding"] or "utf-8").name
+    return Decoded(data.decode(encoding, errors="backslashreplace"), encoding)
 
 
 def split_lines(text: str) -> list[str]:

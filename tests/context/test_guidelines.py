@@ -17,7 +17,7 @@ def guidelines(tmp_path):
         repo = Repo(tmp_path / "repo")
         head = repo.commit(files)
         with open_change(repo.path, head, head, Deadline(30)) as change:
-            return read_guidelines(change.repo, head)
+            return read_guidelines(change.repo, head, lambda _: False)
 
     return read
 
@@ -106,7 +106,7 @@ def test_no_front_matter_crashes_the_reader(text):
     with Repository(Deadline(30)) as repo:
         commit = repo.write({".claude/rules/a.md": f"---\npaths:{text}\n---\nThe rule".encode()})
         try:
-            assert "The rule" in read_guidelines(repo, commit).documents[0].text
+            assert "The rule" in read_guidelines(repo, commit, lambda _: False).documents[0].text
         except InputError as error:
             assert str(error).startswith(".claude/rules/a.md: ")
 

@@ -9,7 +9,8 @@ from pr_verdict.context import history
 from pr_verdict.context.history import History, read_history
 from pr_verdict.deadline import Deadline
 from pr_verdict.repo import log
-from pr_verdict.repo.diff import changed_files, with_hunks
+from pr_verdict.repo.diff import changed_files
+from pr_verdict.repo.hunks import with_hunks
 from pr_verdict.repo.local import open_change
 from standins.repos import Repo
 

@@ -1,8 +1,8 @@
 import pytest
 
-from pr_verdict.context.related import is_secret_path
 from pr_verdict.context.related.outline import KINDS
 from pr_verdict.context.related.sources import Source
+from pr_verdict.repo.kinds import is_secret_path
 
 # In each, line 3 lies in the function `work`, and the last line lies outside it.
 FUNCTIONS = {
@@ -89,25 +89,3 @@ def test_secret_paths(path):
 )
 def test_code_that_handles_secrets_is_no_secret(path):
     assert not is_secret_path(path)
-
-
-@pytest.mark.parametrize(
-    ("path", "line", "shown"),
-    [
-        ("a.py", 'DB_PASSWORD = "correct-horse"', False),
-        ("a.py", 'SECRET_KEY: str = "s3cr3t-value"', False),
-        ("a.py", 'SECRET_KEY = "a$b{c 9f8e7d6c"', False),
-        ("a.json", '  "apiKey": "abcdef123456",', False),
-        ("a.yml", "  password: hunter22", False),
-        ("a.sh", "export NPM_TOKEN=abcdef123456", False),
-        ("a.go", 'url := "postgres://app:hunter22@db/app"', False),
-        ("a.js", "use('ghp_" + "a" * 36 + "')", False),
-        ("a.py", "password = request.password", True),
-        ("a.py", 'if token == "identifier":', True),
-        ("a.py", 'token = os.environ["TOKEN"]', True),
-        ("a.yml", "  token: ${{ secrets.TOKEN }}", True),
-        ("a.yml", '  token: "${{ secrets.TOKEN }}"', True),
-    ],
-)
-def test_lines_with_a_credential_are_not_shown(path, line, shown):
-    assert Source(path, line).may_show(1) is shown

@@ -6,7 +6,7 @@ import subprocess
 
 import pytest
 
-from pr_verdict.repo import diff
+from pr_verdict.repo import hunks
 from standins.github import workflow_commands
 from standins.models import FAULTS
 from standins.repos import Executable, Symlink
@@ -76,7 +76,7 @@ def test_stray_bytes_hide_nothing(world, noise):
         ({"app.py": ""}, "=== app.py\n@@ -1 +0 @@ \n-def step_0"),
         ({"app.py": Executable(APP)}, "=== app.py (mode 100644 to 100755)\n"),
         ({"app.py": Symlink("/etc/passwd")}, "(a symlink; its text is its target)"),
-        ({"app.py": APP.encode("utf-16")}, "=== app.py (encoding utf_8 to utf_16)\n"),
+        ({"app.py": APP.encode("utf-16")}, "=== app.py (encoding utf-8 to utf-16)\n"),
         ({"app.py": APP.replace("\n", "\r\n")}, "+def step_0(items):␍\n"),
         ({"empty.py": ""}, "=== empty.py (new)\n"),
     ],
@@ -130,7 +130,7 @@ def test_a_huge_line_beside_a_small_edit_costs_little(world):
 
 
 def test_a_file_past_the_size_limit_is_incomplete(world, monkeypatch):
-    monkeypatch.setattr(diff, "MAX_FILE_BYTES", 1_000)
+    monkeypatch.setattr(hunks, "MAX_FILE_BYTES", 1_000)
     pull = world.github.open_pull(CLEAN | {"big.py": "x = 1\n" * 200, "film.mp4": b"\0" * 2_000})
     assert world.review(pull).verdict == "incomplete"
     assert re.search(r"Not reviewed:\*\* `big.py`\. .*exclude", pull.summaries[0].body)

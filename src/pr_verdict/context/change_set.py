@@ -6,22 +6,27 @@ from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from pr_verdict.context.deletions import with_deletions_within
 from pr_verdict.context.documents import Document, read_specs
 from pr_verdict.context.globs import matcher
 from pr_verdict.context.guidelines import Guidelines, read_guidelines
 from pr_verdict.context.related import CodeSearch
-from pr_verdict.context.related.secrets import without_secrets
 from pr_verdict.repo.change import Change
-from pr_verdict.repo.diff import MAX_FILE_BYTES, FileChange, changed_files, with_hunks
-from pr_verdict.repo.kinds import LOCK_FILE, MEDIA
-from pr_verdict.settings import ReviewPolicy
+from pr_verdict.repo.diff import FileChange, changed_files
+from pr_verdict.repo.hunks import MAX_FILE_BYTES, with_hunks
+from pr_verdict.repo.kinds import LOCK_FILE, MEDIA, is_secret_path
+from pr_verdict.settings import Keys, ModelSettings, ReviewPolicy
 from pr_verdict.text import digest, first_few
 
 GOVERNANCE = re.compile(r"(^|/)(\.gitattributes|CODEOWNERS)$|^\.github/(workflows|actions)/")
 PATHS_NAMED = 3
-UNCHECKED_KINDS = ("lock file", "submodule", "binary")  # unread, yet able to change what runs
+# Unread, yet able to change what runs.
+UNCHECKED_KINDS = ("lock file", "submodule", "binary", "LFS file", "large data file")
 GENERATED_FILES, GENERATED_BYTES = 20, 2_000_000  # the most that are compared, and the largest
 SMALL_GENERATED_DIFF, GENERATED_BUDGET = 3_000, 8_000  # characters of one, and of all, in every prompt
+DIFF_CHARACTERS_A_TOKEN = 2  # of three; the rest is for instructions and context
+VERIFIER_TOKENS = 30_000  # the most that one verifier's call takes; set aside before the finders spend
+THOROUGH_READINGS = 6
 NOTHING_TO_REVIEW = "nothing reviewable changed"
 TOO_LARGE = f"larger than {MAX_FILE_BYTES // 1_000_000} MB; list it in exclude"
 
@@ -39,16 +44,20 @@ class ChangeSet:
     guidelines: Guidelines
     specs: tuple[Document, ...]
     is_excluded: Callable[[str], bool]
-    may_send: Callable[[str], bool]
+    may_send: Callable[[str], bool]  # as part of a diff
     redact: Callable[[str], str]
+
+    def may_quote(self, path: str) -> bool:
+        """Whether a file may be sent beyond the lines that the change edits."""
+        return self.may_send(path) and not is_secret_path(path)
 
     @cached_property
     def search(self) -> CodeSearch:
-        return CodeSearch(self.change.repo, self.change.head, self.may_send)
+        return CodeSearch(self.change.repo, self.change.head, self.may_quote)
 
     @cached_property
     def search_base(self) -> CodeSearch:
-        return CodeSearch(self.change.repo, self.change.base, self.may_send)
+        return CodeSearch(self.change.repo, self.change.base, self.may_quote)
 
     @cached_property
     def by_path(self) -> dict[str, FileChange]:
@@ -93,20 +102,21 @@ class ChangeSet:
     def generated_diffs(self, paths: Collection[str]) -> list[FileChange]:
         """The diffs of those paths that are generated or lock files. They are context, and never judged."""
         files = [file for file in self.unreviewed if self.skipped[file.path] in ("generated", "lock file")]
-        files = [file for file in files if file.path in paths][:GENERATED_FILES]
+        files = [file for file in files if file.path in paths and not is_secret_path(file.path)]
+        files = files[:GENERATED_FILES]
         sides = {file.path: [side.oid for side in (file.old, file.new) if side] for file in files}
         sizes = self.change.repo.sizes(oid for oids in sides.values() for oid in oids)
         # A partial clone may lack one.
         cheap = [f for f in files if all(0 <= sizes.get(oid, -1) <= GENERATED_BYTES for oid in sides[f.path])]
-        return list(map(without_secrets, with_hunks(self.change.repo, cheap)))
+        return with_hunks(self.change.repo, cheap)
 
 
 def read_change_set(
-    change: Change, policy: ReviewPolicy, redact: Callable[[str], str], issues: Sequence[Document] = ()
+    change: Change, policy: ReviewPolicy, models: ModelSettings, keys: Keys, issues: Sequence[Document] = ()
 ) -> ChangeSet:
     changed = changed_files(change.repo, change.base, change.head)
-    guidelines = read_guidelines(change.repo, change.base_tip)
     is_excluded = matcher(policy.exclude)
+    guidelines = read_guidelines(change.repo, change.base_tip, is_excluded)
     generated = _generated(change, changed)
 
     def why_skipped(path: str) -> str:
@@ -134,6 +144,7 @@ def read_change_set(
             unread[file.path] = TOO_LARGE
         else:
             readable.append(file)
+    readable = with_deletions_within(readable, _room_for_diffs(policy, models))
 
     paths = {file.path for file in changed} | {file.old_path for file in changed}
     rules = [path for path in sorted(paths) if guidelines.include(path) or GOVERNANCE.search(path)]
@@ -145,23 +156,35 @@ def read_change_set(
         paths=frozenset(paths),
         skipped=dict(sorted(skipped.items())) | dict.fromkeys(change.untracked, "untracked"),
         unread=unread,
-        withheld=_reasons_to_withhold(rules, skipped, anything_read=bool(readable or unread)),
+        withheld=_reasons_to_withhold(rules, skipped, readable, anything_read=bool(readable or unread)),
         guidelines=guidelines,
         specs=(*read_specs(change, policy.spec), *issues),
         is_excluded=is_excluded,
         may_send=lambda path: not why_skipped(path),
-        redact=redact,
+        redact=keys.redact,
     )
 
 
 def _why_no_text(file: FileChange) -> str:
-    if file.form in ("binary", "oversized") and MEDIA.search(file.path) and MEDIA.search(file.old_path):
+    if (
+        file.form in ("binary", "oversized", "LFS file")
+        and MEDIA.search(file.path)
+        and MEDIA.search(file.old_path)
+    ):
         return "media"
-    return file.form if file.form in ("binary", "submodule") else ""
+    return file.form if file.form in UNCHECKED_KINDS else ""
+
+
+def _room_for_diffs(policy: ReviewPolicy, models: ModelSettings) -> int:
+    """The characters of diff that `token_budget` surely pays for."""
+    readings = THOROUGH_READINGS if policy.depth == "thorough" else 1
+    budget = models.token_budget // (2 if models.second_model else 1)
+    for_finders = max(budget - VERIFIER_TOKENS, budget // 2)
+    return for_finders * DIFF_CHARACTERS_A_TOKEN // readings
 
 
 def _reasons_to_withhold(
-    rules: list[str], skipped: Mapping[str, str], anything_read: bool
+    rules: list[str], skipped: Mapping[str, str], files: Sequence[FileChange], anything_read: bool
 ) -> tuple[str, ...]:
     reasons = []
     if rules:
@@ -169,6 +192,14 @@ def _reasons_to_withhold(
     for kind in UNCHECKED_KINDS:
         if paths := [path for path, why in skipped.items() if why == kind]:
             reasons.append(f"a changed {kind} was not read ({first_few(paths, PATHS_NAMED)})")
+    if paths := [file.path for file in files if file.is_cut_short]:
+        reasons.append(
+            f"`token_budget` left no room to read a deleted file ({first_few(paths, PATHS_NAMED)})"
+        )
+    if paths := [file.path for file in files if file.adds_script]:
+        reasons.append(
+            f"a notebook's saved output holds a script that was not read ({first_few(paths, PATHS_NAMED)})"
+        )
     if not anything_read:
         reasons.append(NOTHING_TO_REVIEW)
     return tuple(reasons)

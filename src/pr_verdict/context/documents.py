@@ -1,15 +1,14 @@
 """Prose that a change is held against: specs, the rest of a plan, and what the team said before."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 from pr_verdict.context.globs import matcher
-from pr_verdict.context.related import is_secret_path
 from pr_verdict.errors import InputError
 from pr_verdict.findings import Source
 from pr_verdict.repo.change import Change
-from pr_verdict.repo.kinds import MEDIA, is_binary
+from pr_verdict.repo.kinds import MEDIA, is_binary, is_secret_path
 from pr_verdict.repo.repository import SUBMODULE
 
 CLOSED_ISSUES = "issues"  # the word in `spec` that stands for the issues a pull request closes
@@ -51,7 +50,9 @@ def read_specs(change: Change, spec: Sequence[str]) -> list[Document]:
     return [documents[name] for name in sorted(documents)]
 
 
-def read_rest_of_plans(change: Change, plans: Collection[str]) -> list[Document]:
+def read_rest_of_plans(
+    change: Change, plans: Collection[str], may_send: Callable[[str], bool]
+) -> list[Document]:
     """The parts of a plan folder that the change leaves as they were."""
     if not plans:
         return []
@@ -64,7 +65,7 @@ def read_rest_of_plans(change: Change, plans: Collection[str]) -> list[Document]
         for path in tree
         if path.startswith(folder) and path not in plans and is_part(path.removeprefix(folder))
     ]
-    return _read(change, change.head, parts)
+    return _read(change, change.head, list(filter(may_send, parts)))
 
 
 def _read(change: Change, commit: str, paths: Sequence[str]) -> list[Document]:

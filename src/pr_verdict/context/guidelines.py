@@ -2,12 +2,12 @@
 
 import posixpath
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from pr_verdict.context.globs import matcher
-from pr_verdict.context.related import is_secret_path
 from pr_verdict.errors import InputError
+from pr_verdict.repo.kinds import MEDIA, is_binary, is_secret_path
 from pr_verdict.repo.repository import SUBMODULE, SYMLINK, Repository
 from pr_verdict.settings.values import expand_braces
 from pr_verdict.text import split_lines, squeeze
@@ -23,6 +23,7 @@ FRONT_MATTER = re.compile(r"\A\s*---[ \t]*\n(.*?)^---[ \t]*$", re.DOTALL | re.MU
 IMPORT = re.compile(r"(?<![^\s(])@((?:\\ |\S)+)")
 IMPORT_DEPTH = 5  # as in Claude Code
 LINK_DEPTH = 8
+BUDGET = 80_000  # characters of one guideline file with all that it imports; every call carries them
 
 
 @dataclass(frozen=True)
@@ -49,34 +50,42 @@ class Guideline:
 class Guidelines:
     documents: tuple[Guideline, ...]
     reached: frozenset[str]  # every link and import followed: editing one edits the rules
+    omissions: tuple[Guideline, ...] = ()  # each with why it was left out or cut, in place of its text
 
     def governing(self, paths: Iterable[str]) -> list[Guideline]:
         wanted = list(paths)
         return [document for document in self.documents if any(map(document.governs, wanted))]
 
+    def caveats(self, paths: Collection[str]) -> list[str]:
+        """What a reader should know of the rules for these files."""
+        missed = {each.path: each.text for each in self.omissions if any(map(each.governs, paths))}
+        return [f"The guideline `{path}` {why}." for path, why in missed.items()]
+
     def include(self, path: str) -> bool:
         return path in self.reached or bool(GUIDELINE_PATH.fullmatch(path) or RULES_FOLDER.search(path))
 
 
-def read_guidelines(repo: Repository, commit: str) -> Guidelines:
-    reader = _Reader(repo, commit)
+def read_guidelines(repo: Repository, commit: str, is_excluded: Callable[[str], bool]) -> Guidelines:
+    reader = _Reader(repo, commit, is_excluded)
     by_text: dict[str, Guideline] = {}
     for directory, path in reader.entry_points():
-        for source, text, scope in reader.follow(path, Scope(directory), IMPORT_DEPTH):
+        for source, text, scope in reader.read(path, Scope(directory)):
             known = by_text.setdefault(squeeze(text), Guideline(source, text, ()))
             by_text[squeeze(text)] = Guideline(known.path, known.text, (*known.scopes, scope))
     by_text.pop("", None)
-    return Guidelines(tuple(by_text.values()), frozenset(reader.reached))
+    return Guidelines(tuple(by_text.values()), frozenset(reader.reached), tuple(reader.omissions))
 
 
 class _Reader:
-    def __init__(self, repo: Repository, commit: str) -> None:
+    def __init__(self, repo: Repository, commit: str, is_excluded: Callable[[str], bool]) -> None:
+        self._is_excluded = is_excluded
         self._repo = repo
         self._commit = commit
         self._tree = repo.tree(commit)
         self._seen: set[tuple[str, Scope]] = set()
         self._texts: dict[str, str] = {}
         self.reached: set[str] = set()
+        self.omissions: list[Guideline] = []
 
     def entry_points(self) -> list[tuple[str, str]]:
         """Each guideline file with the directory that it governs, outermost first."""
@@ -90,14 +99,28 @@ class _Reader:
         self._texts |= self._repo.read(self._commit, (path for _, path in found))
         return found
 
-    def follow(self, path: str, scope: Scope, depth: int) -> Iterator[tuple[str, str, Scope]]:
-        """The file and all that it imports."""
+    def read(self, path: str, scope: Scope) -> Iterator[tuple[str, str, Scope]]:
+        """The file and what it imports, as far as the budget goes. The shortest imports are served first."""
+        documents = list(self._follow(path, scope, IMPORT_DEPTH))
+        room, shares = BUDGET, {}
+        for source, text, _ in [*documents[:1], *sorted(documents[1:], key=lambda each: len(each[1]))]:
+            shares[source] = min(len(text), room)
+            room -= shares[source]
+        for source, text, own_scope in documents:
+            if shares[source] < len(text):
+                why = f"was cut to {shares[source]:,} of its {len(text):,} characters"
+                self.omissions.append(Guideline(source, why, (own_scope,)))
+            yield source, text[: shares[source]], own_scope
+
+    def _follow(self, path: str, scope: Scope, depth: int) -> Iterator[tuple[str, str, Scope]]:
         real = self._resolve(path)
         is_file = real in self._tree and self._tree[real].mode not in (SUBMODULE, SYMLINK)
-        is_secret = is_secret_path(real) and not real.endswith(".md")  # rules/secrets.md is about secrets
-        if not is_file or is_secret or (real, scope) in self._seen:
+        if not is_file or (real, scope) in self._seen:
             return
         self._seen.add((real, scope))
+        if why := self._why_not_read(real):
+            self.omissions.append(Guideline(real, f"was not read, since {why}", (scope,)))
+            return
         text = "\n".join(self._read(real).splitlines())
         if ".claude/rules/" in path and (front := FRONT_MATTER.match(text)):
             scope = _narrow(scope, front[1], real)
@@ -106,7 +129,16 @@ class _Reader:
         if IMPORT.sub("", text).strip():
             yield real, text, scope
         for imported in imports if depth else ():
-            yield from self.follow(imported, scope, depth - 1)
+            yield from self._follow(imported, scope, depth - 1)
+
+    def _why_not_read(self, path: str) -> str:
+        if GUIDELINE_PATH.fullmatch(path):  # `exclude: "*.md"` is not meant to turn the rules off
+            return ""
+        if self._is_excluded(path):
+            return "it is excluded"
+        if is_secret_path(path) and not path.endswith(".md"):  # docs/secrets.md is about secrets
+            return "it may hold secrets"
+        return "it is not text" if MEDIA.search(path) or is_binary(path, self._read(path).encode()) else ""
 
     def _resolve(self, path: str) -> str:
         """The path with its symlinks followed. One that leaves the repository names no file in it."""

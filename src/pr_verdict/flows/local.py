@@ -26,7 +26,7 @@ def open_local(
     directory: Path, base: str, head: str, settings: Settings, deadline: Deadline
 ) -> Iterator[OpenedChange]:
     with open_change(directory, base, head, deadline) as change:
-        yield OpenedChange(read_change_set(change, settings.review, settings.keys.redact))
+        yield OpenedChange(read_change_set(change, settings.review, settings.models, settings.keys))
 
 
 def ready_reviewers(settings: Settings, deadline: Deadline) -> Reviewers:

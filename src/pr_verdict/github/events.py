@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
+from pr_verdict.credentials import masked
 from pr_verdict.errors import InputError
 from pr_verdict.github.client import Client
 
@@ -102,7 +103,7 @@ def _said(payload: Any) -> Said | Ignored:
     number = (issue or payload["pull_request"])["number"]
     author, body, replies_to = (
         comment["user"]["login"],
-        comment["body"] or "",
+        masked(comment["body"] or ""),
         comment.get("in_reply_to_id") or 0,
     )
     return Said(number, comment["id"], author, body, comment["created_at"], not issue, replies_to)

@@ -15,7 +15,7 @@ def comment_for(tracked: TrackedFinding, file: FileChange | None, site: str) -> 
     first, last = lines
     side = "LEFT" if place.removed else "RIGHT"
     is_whole = lines == (place.start, place.end)
-    can_apply = is_whole and file.new_encoding == "utf_8" and not _spans_removal(file, lines)
+    can_apply = is_whole and file.new_encoding == "utf-8" and not _spans_removal(file, lines)
     text = inline_comment(
         tracked.id, tracked.finding, site, with_suggestion=can_apply, is_note=tracked.is_slight
     )

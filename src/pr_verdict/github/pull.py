@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from pr_verdict.context.documents import Document
+from pr_verdict.credentials import masked
 from pr_verdict.findings import Source
 from pr_verdict.github.client import Client
 from pr_verdict.github.lookups import compare
@@ -139,8 +140,8 @@ def read_pull(client: Client, number: int, with_issues: bool = False) -> Pull:
             twins.append(other["number"])
     return Pull(
         number=number,
-        title=pull["title"],
-        body=pull["body"],
+        title=masked(pull["title"]),
+        body=masked(pull["body"]),
         head=pull["headRefOid"],
         base_branch=pull["baseRefName"],
         # Once merged, the branch holds the change itself; the id that GitHub kept is from before that.
@@ -169,7 +170,8 @@ def read_public_pull(client: Client, number: int) -> Pull:
     pull = client.get(f"read pull request {number}", f"pulls/{number}")
     base, is_open = pull["base"], pull["state"] == "open"
     tip = compare(client, base["ref"], pull["head"]["sha"]).base if is_open else base["sha"]
-    return Pull(number, pull["title"], pull["body"] or "", pull["head"]["sha"], base["ref"], tip, is_open)
+    title, body = masked(pull["title"]), masked(pull["body"] or "")
+    return Pull(number, title, body, pull["head"]["sha"], base["ref"], tip, is_open)
 
 
 def _ask(client: Client, number: int, fields: Sequence[str], after: str | None = None) -> Any:
@@ -232,7 +234,7 @@ def _own_review(review: Any, dismissal: Any) -> OwnReview:
         marker=read_review_marker(review["body"]) if _is_trusted(review) else None,
         dismissed_by=dismissal["actor"]["login"] if dismissal else "",
         dismissed_from=dismissal["previousReviewState"] if dismissal else "",
-        dismissed_why=dismissal["dismissalMessage"] if dismissal else "",
+        dismissed_why=masked(dismissal["dismissalMessage"]) if dismissal else "",
     )
 
 
@@ -246,7 +248,7 @@ def _comment(post: Any) -> Comment:
         id=int(post["fullDatabaseId"]),
         url=post["url"],
         author=_login(post["author"]),
-        body=post["body"],
+        body=masked(post["body"]),
         created=post["createdAt"],
         is_bot=_is_own(post) or _kind(post["author"]) != "User",
         is_edited=bool(post["editor"]),
@@ -255,4 +257,6 @@ def _comment(post: Any) -> Comment:
 
 
 def _issue(node: Any) -> Document:
-    return Document(f"issue {node['number']}", f"{node['title']}\n\n{node['body']}", Source(url=node["url"]))
+    return Document(
+        f"issue {node['number']}", masked(f"{node['title']}\n\n{node['body']}"), Source(url=node["url"])
+    )

@@ -5,6 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 from pr_verdict.context.documents import Remark
+from pr_verdict.credentials import masked
 from pr_verdict.errors import GitHubError
 from pr_verdict.github.client import Client
 from pr_verdict.github.commands import parse_command
@@ -40,7 +41,7 @@ def remarks(client: Client, pull: Pull, comments: Sequence[Any], paths: Collecti
                 dismissed.append(Remark(comment["path"], marker.by, marker.why, marker.title))
         elif user.get("type") == "User" and len(body) >= SHORTEST_REMARK and not parse_command(body):
             spoken.append(
-                (comment["author_association"], Remark(comment["path"], user["login"], squeeze(body)))
+                (comment["author_association"], Remark(comment["path"], user["login"], squeeze(masked(body))))
             )
     likeliest = sorted(spoken, key=lambda pair: pair[0] not in ("OWNER", "MEMBER", "COLLABORATOR"))
     authors = list(dict.fromkeys(remark.author for _, remark in likeliest))[:AUTHORS_CHECKED]

@@ -1,23 +1,16 @@
-"""The files that differ between two commits, and their changed lines."""
+"""The files that differ between two commits."""
 
 import os
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, NamedTuple
 
-from unidiff.patch import PatchSet
-
-from pr_verdict.errors import GitError
-from pr_verdict.repo.kinds import git_calls_binary, is_binary
 from pr_verdict.repo.repository import SUBMODULE, Entry, Repository
-from pr_verdict.text import decode
 
-MAX_FILE_BYTES = 50_000_000  # GitHub warns at this size; no source file comes near it
-BATCH_BYTES = 64_000_000  # blobs in memory at once
 RENAME_LIMIT = 3000  # rename detection is quadratic in the files added and removed
 
-Form = Literal["text", "binary", "submodule", "oversized"]
+Form = Literal["text", "binary", "submodule", "LFS file", "large data file", "oversized"]
 
 
 class Line(NamedTuple):
@@ -34,6 +27,12 @@ class Hunk:
     section: str
     lines: tuple[Line, ...]
 
+    def part(self, lines: Sequence[Line]) -> "Hunk":
+        """A hunk of a run of this one's lines."""
+        old = next((line.old for line in lines if line.old), self.old_start)
+        new = next((line.new for line in lines if line.new), self.new_start)
+        return Hunk(old, new, self.section, tuple(lines))
+
 
 @dataclass(frozen=True)
 class FileChange:
@@ -43,16 +42,21 @@ class FileChange:
     new: Entry | None  # None for a deleted file
     form: Form = "text"
     hunks: tuple[Hunk, ...] = ()
-    old_encoding: str = "utf_8"
-    new_encoding: str = "utf_8"
+    old_encoding: str = "utf-8"
+    new_encoding: str = "utf-8"
     git_shows_lines: bool = True  # False where GitHub prints "binary file" and takes no comment
+    is_notebook: bool = False  # the hunks hold only its cells' source
+    adds_script: bool = False  # to a notebook's outputs
+    looks_generated: bool = False
+    is_cut_short: bool = False  # it was deleted, and the hunks hold only what it defined
+    added_credentials: tuple[int, ...] = ()  # the lines that have one
 
     @property
     def lines(self) -> list[Line]:
         """Of every hunk, context included."""
         return [line for hunk in self.hunks for line in hunk.lines]
 
-    @property
+    @cached_property
     def size(self) -> int:
         """Characters in the diff."""
         return sum(len(line.text) + 2 for line in self.lines)
@@ -94,81 +98,3 @@ def changed_files(repo: Repository, base: str, head: str) -> list[FileChange]:
         form: Form = "submodule" if (new_mode if new else old_mode) == SUBMODULE else "text"
         files.append(FileChange(path, old_path, old, new, form))
     return files
-
-
-def with_hunks(repo: Repository, files: Sequence[FileChange]) -> list[FileChange]:
-    """Diffs copies that are numbered and in UTF-8, so that no path, attribute or encoding hides a line."""
-    sizes = repo.sizes(oid for file in files for oid in _blob_ids(file))
-    copies: dict[str, bytes | str] = {}
-    classified: list[FileChange] = []
-    for batch in _batches(files, sizes):
-        blobs = repo.blobs(oid for file in batch for oid in _blob_ids(file) if sizes[oid] <= MAX_FILE_BYTES)
-        for file in batch:
-            known, sides = _classify(file, blobs)
-            copies |= {f"{side}/{len(classified)}": content for side, content in sides.items()}
-            classified.append(known)
-    if not copies:
-        return classified
-    commit = repo.write(copies)
-    patch = repo.git.run("diff-tree", "-r", "-p", "--text", "--no-renames", f"{commit}:old", f"{commit}:new")
-    parts = re.split(r"(?:\A|(?<=\n))diff --git a/(\d+) b/\d+\n", patch.decode(errors="replace"))
-    for number, text in zip(map(int, parts[1::2]), parts[2::2], strict=True):
-        classified[number] = replace(classified[number], hunks=_parse(text))
-    return classified
-
-
-def _blob_ids(file: FileChange) -> list[str]:
-    return [entry.oid for entry in (file.old, file.new) if entry and entry.mode != SUBMODULE]
-
-
-def _batches(files: Sequence[FileChange], sizes: dict[str, int]) -> list[list[FileChange]]:
-    batches: list[list[FileChange]] = [[]]
-    held = 0
-    for file in files:
-        if any(oid not in sizes for oid in _blob_ids(file)):
-            raise GitError(f"The repository lacks the content of {file.path!r}. Fetch it in full.")
-        if held > BATCH_BYTES:
-            batches.append([])
-            held = 0
-        batches[-1].append(file)
-        held += sum(sizes[oid] for oid in _blob_ids(file))
-    return batches
-
-
-def _classify(file: FileChange, blobs: dict[str, bytes]) -> tuple[FileChange, dict[str, bytes | str]]:
-    """The file with its form and encodings, and the two sides to compare if it is text."""
-    ids = _blob_ids(file)
-    if file.form == "submodule":
-        return file, {}
-    if any(oid not in blobs for oid in ids):
-        return replace(file, form="oversized"), {}
-    if is_binary(file.path, blobs[ids[-1]]):
-        return replace(file, form="binary"), {}
-    sides: dict[str, bytes | str] = {"old": b"", "new": b""}
-    encodings = {}
-    for side, entry in (("old", file.old), ("new", file.new)):
-        if entry and entry.oid in ids and not is_binary(file.path, blobs[entry.oid]):
-            text, encodings[side] = decode(blobs[entry.oid])
-            sides[side] = entry.oid if encodings[side] == "utf_8" else text.encode()
-    only = next(iter(encodings.values()))
-    return replace(
-        file,
-        old_encoding=encodings.get("old", only),
-        new_encoding=encodings.get("new", only),
-        git_shows_lines=not any(git_calls_binary(blobs[oid]) for oid in ids),
-    ), sides
-
-
-def _parse(patch: str) -> tuple[Hunk, ...]:
-    return tuple(
-        Hunk(
-            hunk.source_start,
-            hunk.target_start,
-            hunk.section_header,
-            tuple(
-                Line(line.line_type, line.value.removesuffix("\n"), line.source_line_no, line.target_line_no)
-                for line in hunk
-            ),
-        )
-        for hunk in PatchSet(patch)[0]
-    )

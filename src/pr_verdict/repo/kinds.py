@@ -44,6 +44,36 @@ MEDIA = re.compile(
     r"|woff2?|ttf|otf|eot|pdf)$",
     re.IGNORECASE,
 )
+# Source maps, and formats that hold data and no code. A manifest that names scripts to run is not one.
+DATA = re.compile(
+    r"(?<!package)(?<!composer)(?<!pom)\.(map|[ct]sv|psv|json|jsonl|ndjson|geojson|topojson|xml|txt|log|dat|har|snap"
+    r"|svg|pot?|xlf|arff|fasta|vcf|obj|ply|stl|gltf|dae|tmx|unity|prefab|asset|anim)$",
+    re.IGNORECASE,
+)
+GENERATED_NAME = re.compile(
+    r"[.-](min|bundle|chunk|umd)\.(m?js|css)$|\.(pb|gen|generated|g|freezed|designer)\.\w+$|_pb2(_grpc)?\.pyi?$"
+    r"|(^|/)(dist|node_modules)/|dump[^/]*\.sql$",
+    re.IGNORECASE,
+)
+GENERATED_HEADER = re.compile(
+    r"code generated|@generated|auto(matically)?[- ]?generated|generated (by|from|code)|do not edit"
+    r"|(sql|database) dump",
+    re.IGNORECASE,
+)
+HEADER_LENGTH = 1_500
+MINIFIED_LINE = 500  # the mean length of a line
+LFS_POINTER = re.compile(rb"version https://git-lfs\S+\s+(ext-\S+ \S+\s+)*oid \w+:[0-9a-f]+\s+size \d+\s*")
+
+_SECRET_FILE = re.compile(
+    r"(^|/)(\.env(rc)?([._-][^/]*)?|[^/]*\.env(\.(?!\w*[jt]sx?$)[^/]*)?|id_(rsa|dsa|ecdsa|ed25519)[^/]*"
+    r"|[._](netrc|npmrc|pypirc|pgpass|htpasswd|dockercfg|s3cfg|boto|git-credentials|vault-token)"
+    r"|\.yarnrc(\.yml)?|\.my\.cnf|\.dev\.vars|auth\.json|wp-config\.php|[^/]*kubeconfig(\.ya?ml)?"
+    r"|[^/]*\.(pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|gpg|asc|ovpn|tfvars|tfstate)(\.(json|backup|bak))?"
+    r"|\.(ssh|aws|gnupg|kube)/.*|\.docker/config\.json)$",
+    re.IGNORECASE,
+)
+# Such a name is a store of secrets if the file is data, and code that handles them if it is not.
+_SECRET_WORD = re.compile(r"secret|credential|passw(or)?d|service[-_]?account|(api|private)[-_]?key", re.I)
 
 SAMPLE_BYTES = 8000  # what git looks at
 CONTROL_BYTES = bytes([*range(1, 8), *range(14, 27), *range(28, 32)])
@@ -55,6 +85,32 @@ def language_of(path: str) -> str:
     """The file's language, or "" for prose, data and the unknown."""
     name = posixpath.basename(path).lower()
     return LANGUAGE_BY_ENDING.get(name) or LANGUAGE_BY_ENDING.get(posixpath.splitext(name)[1], "")
+
+
+def is_code(path: str) -> bool:
+    """Whether a value needs quotes in this file. In prose, settings and shell scripts it does not."""
+    return language_of(path) not in ("", "yaml", "shell", "docker", "make") or is_notebook(path)
+
+
+def is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
+
+
+def is_data(path: str) -> bool:
+    return bool(DATA.search(path)) and not language_of(path)
+
+
+def looks_generated(path: str, text: str) -> bool:
+    """An author can make any file look so, which is why such a file is still read."""
+    is_minified = len(text) > MINIFIED_LINE * (text.count("\n") + 1)
+    return is_minified or bool(GENERATED_NAME.search(path) or GENERATED_HEADER.search(text, 0, HEADER_LENGTH))
+
+
+def is_secret_path(path: str) -> bool:
+    """Whether the file exists to hold secrets, which no mask could be trusted to find."""
+    if _SECRET_FILE.search(path):
+        return True
+    return language_of(path) in ("", "yaml") and bool(_SECRET_WORD.search(path))
 
 
 def git_calls_binary(data: bytes) -> bool:

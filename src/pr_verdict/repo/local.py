@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from pr_verdict.credentials import masked
 from pr_verdict.deadline import Deadline
 from pr_verdict.errors import GitError, InputError
 from pr_verdict.repo.change import Change
@@ -107,7 +108,8 @@ def _borrow_objects(git: Git, repo: Repository) -> None:
 
 def _stated_intent(repo: Repository, base: str, head: str) -> tuple[str, str]:
     options = ("--reverse", "--no-merges", f"--max-count={DESCRIBED_COMMITS}", "--format=%B")
-    title, _, description = decode(repo.git.run("log", *options, f"{base}..{head}")).text.partition("\n")
+    messages = decode(repo.git.run("log", *options, f"{base}..{head}")).text
+    title, _, description = masked(messages).partition("\n")
     return title, description.strip()
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, date, datetime
 from typing import NamedTuple
 
+from pr_verdict.credentials import masked
 from pr_verdict.deadline import Deadline
 from pr_verdict.errors import GitError
 from pr_verdict.repo.repository import Repository
@@ -91,7 +92,7 @@ class Log:
         for entry in self._run("log", *options, stdin=wanted, deadline=self._repo.git.deadline).split(b"\0")[
             :-1
         ]:
-            commit, time, subject, body = decode(entry).text.split("\n", 3)
+            commit, time, subject, body = masked(decode(entry).text).split("\n", 3)
             found[commit] = Commit(commit, _day(int(time or 0)), subject, body.strip())
         return found
 

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 from pr_verdict.deadline import Deadline
 from pr_verdict.errors import GitError
 from pr_verdict.repo.git import Git
-from pr_verdict.text import decode
+from pr_verdict.repo.reading import FileText, read_file
 
 SYMLINK = "120000"
 SUBMODULE = "160000"
@@ -75,11 +75,14 @@ class Repository:
         return found
 
     def read(self, commit: str, paths: Iterable[str]) -> dict[str, str]:
-        """The text of those paths that are files in the commit. A symlink's text is its target."""
+        """The masked text of those paths that are files in the commit. A symlink's text is its target."""
+        return {path: file.text for path, file in self.files(commit, paths).items()}
+
+    def files(self, commit: str, paths: Iterable[str]) -> dict[str, FileText]:
         tree = self.tree(commit)
         oids = {path: tree[path].oid for path in paths if path in tree and tree[path].mode != SUBMODULE}
         blobs = self.blobs(oids.values())
-        return {path: decode(blobs[oid]).text for path, oid in oids.items() if oid in blobs}
+        return {path: read_file(path, blobs[oid]) for path, oid in oids.items() if oid in blobs}
 
     def read_all(self, commit: str, paths: Iterable[str]) -> dict[str, str]:
         """As `read`, for files that a review must not go without."""

@@ -20,6 +20,9 @@ HOW_TO_LIFT = (
 DOUBTED = (
     "A recheck doubts this, but a second opinion alone lifts no block. Answer in the thread, or dismiss it."
 )
+HOW_TO_SKIP = {
+    "large data file": " List such a file in `exclude`, and it no longer stands in the way of approval."
+}
 HOW_TO_FINISH = (
     "Once that is mended, comment `/verdict review`; or `/verdict override REASON` to go on without it."
 )
@@ -146,9 +149,10 @@ def _coverage(report: Report, most: int) -> list[str]:
         return ", ".join(code(shorten(path, 200)) for path in paths[:most]) + rest
 
     unread = list(by_cause(report.review.unread).items())[:CAUSES_NAMED]
+    skipped = by_cause(report.review.skipped).items()
     return [
         *(f"**Not reviewed:** {named(paths)}. {prose(shorten(cause, 800))}" for cause, paths in unread),
-        *(f"Not read ({why}): {named(paths)}." for why, paths in by_cause(report.review.skipped).items()),
+        *(f"Not read ({why}): {named(paths)}.{HOW_TO_SKIP.get(why, '')}" for why, paths in skipped),
     ]
 
 

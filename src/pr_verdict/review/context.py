@@ -10,7 +10,9 @@ from pr_verdict.context.documents import Document, read_rest_of_plans
 from pr_verdict.context.globs import matcher
 from pr_verdict.context.history import History, read_history
 from pr_verdict.context.related import Excerpt, related_budget
-from pr_verdict.repo.diff import FileChange, with_hunks
+from pr_verdict.models.usage import ASCII_CHARACTERS_A_TOKEN
+from pr_verdict.repo.diff import FileChange
+from pr_verdict.repo.hunks import with_hunks
 from pr_verdict.review.groups import GROUP_SIZE, Group, into_groups, size_of
 from pr_verdict.review.replies import parse_location
 from pr_verdict.review.request import ReviewRequest, Update, names_in
@@ -18,6 +20,7 @@ from pr_verdict.settings import ModelSettings
 
 PLAN_CODE_BUDGET = 30_000  # characters of the code that a plan names
 PLAN_NAMES = 40
+BULK_FROM = 40_000  # characters of diff
 
 
 @dataclass(frozen=True)
@@ -53,8 +56,9 @@ def files_to_read(change_set: ChangeSet, request: ReviewRequest) -> Sequence[Fil
     return [file for file in change_set.files if file.path.endswith(names)]
 
 
-def gather(change_set: ChangeSet, request: ReviewRequest, models: ModelSettings) -> ReviewContext:
-    files = files_to_read(change_set, request)
+def gather(
+    change_set: ChangeSet, request: ReviewRequest, models: ModelSettings, files: Sequence[FileChange]
+) -> ReviewContext:
     code, plans = _code_and_plans(change_set, files)
     with ThreadPoolExecutor(1) as pool:
         history = pool.submit(read_history, change_set.change, code)
@@ -64,7 +68,9 @@ def gather(change_set: ChangeSet, request: ReviewRequest, models: ModelSettings)
         request=request,
         has_second_reviewer=bool(models.second_model),
         chunks=chunks,
-        rest_of_plans=read_rest_of_plans(change_set.change, {file.path for file in plans}),
+        rest_of_plans=read_rest_of_plans(
+            change_set.change, {file.path for file in plans}, change_set.may_send
+        ),
         history=history.result(),
         today=datetime.now(UTC).date(),
     )
@@ -76,7 +82,7 @@ def chunks_of(
     """Splits the files into calls, each with its related code."""
     code, plans = _code_and_plans(change_set, files)
     # Related code must never cost the review itself.
-    affordable = max(0, token_budget - size_of(code) // 3)
+    affordable = max(0, token_budget - size_of(code) // ASCII_CHARACTERS_A_TOKEN)
     if update and code:
         chunks = [_update_chunk(change_set, code, update, affordable)]
     else:
@@ -102,9 +108,18 @@ def _code_and_plans(
 
 
 def _code_chunks(change_set: ChangeSet, files: Sequence[FileChange], affordable: int) -> list[Chunk]:
-    groups = into_groups(files)
-    related = change_set.search.related(groups, min(related_budget(size_of(files)), affordable))
-    return [Chunk(group, code) for group, code in zip(groups, related, strict=True)]
+    """A bundle is read in calls of its own, so that it neither buries other code nor takes its context."""
+    written = [file for file in files if not is_bulk(change_set, file)]
+    groups = into_groups(written)
+    related = change_set.search.related(groups, min(related_budget(size_of(written)), affordable))
+    chunks = [Chunk(group, code) for group, code in zip(groups, related, strict=True)]
+    bulk = [file for file in files if is_bulk(change_set, file)]
+    return chunks + [Chunk(group) for group in into_groups(bulk)]
+
+
+def is_bulk(change_set: ChangeSet, part: FileChange) -> bool:
+    """Whether it is of a large bundle or generated source that nobody marked as such."""
+    return part.looks_generated and change_set.by_path[part.path].size > BULK_FROM
 
 
 def _update_chunk(

@@ -6,13 +6,15 @@ from dataclasses import replace
 
 from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.context.documents import Document
+from pr_verdict.credentials import MASK, mask_all, masked
 from pr_verdict.findings import Finding, Place, Source
+from pr_verdict.repo.kinds import is_code, is_notebook
 from pr_verdict.review.context import ReviewContext
 from pr_verdict.review.locate import Located, Locator
 from pr_verdict.review.quotes import Haystack, line_of_words
 from pr_verdict.review.replies import Candidate, parse_location
 from pr_verdict.review.suggestions import fit
-from pr_verdict.settings.secrets import MASK
+from pr_verdict.settings.secrets import OWN_KEY
 
 QUOTE_NOT_FOUND = "its quote is not in the code"
 EVIDENCE_NOT_FOUND = {
@@ -121,16 +123,21 @@ def _cited_in(finding: Finding, documents: Iterable[Document]) -> Source | None:
 
 
 def _as_stated(candidate: Candidate) -> Finding:
+    place = parse_location(candidate.location)
+    # Our models see only masks, but another tool's findings may quote a credential.
+    texts = candidate.model_dump(include={"quote", "description", "title", "evidence", "suggestion"})
+    safe = mask_all(texts, is_code=is_code(place.path))
+    candidate = candidate.model_copy(update=safe)
     return Finding(
         title=candidate.heading,
         description=candidate.description.strip(),
-        place=parse_location(candidate.location),
+        place=place,
         severity=candidate.severity,
         reason=candidate.reason,
         priority=candidate.priority,
         quote=candidate.quote,
         evidence=candidate.evidence.strip(),
-        look_up=tuple(candidate.look_up),
+        look_up=tuple(map(masked, candidate.look_up)),
         suggestion="" if candidate.reason == "plan" else candidate.suggestion,  # a plan is never rewritten
         domain=candidate.domain.lower(),
         type=candidate.type.upper() if candidate.reason == "spec" else "",
@@ -139,6 +146,8 @@ def _as_stated(candidate: Candidate) -> Finding:
 
 
 def _at(stated: Finding, located: Located) -> Finding:
-    can_apply = not located.place.removed and not any(MASK in line for line in located.lines)
+    # A suggestion would write a mask, or a notebook's source without its JSON, into the user's file.
+    has_mask = any(MASK.search(text) or OWN_KEY in text for text in (stated.suggestion, *located.lines))
+    can_apply = not (located.place.removed or has_mask or is_notebook(located.place.path))
     suggestion = fit(stated.suggestion, located.lines, located.match) if can_apply else ""
     return replace(stated, place=located.place, quote=located.text, suggestion=suggestion)

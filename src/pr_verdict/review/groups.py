@@ -110,6 +110,4 @@ def _cut(lines: Sequence[Line], length: int) -> Iterator[Line]:
 
 
 def _as_hunk(whole: Hunk, run: list[Line]) -> list[Hunk]:
-    old = next((line.old for line in run if line.old), whole.old_start)
-    new = next((line.new for line in run if line.new), whole.new_start)
-    return [Hunk(old, new, whole.section, tuple(run))] if run else []
+    return [whole.part(run)] if run else []

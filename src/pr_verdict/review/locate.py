@@ -1,19 +1,16 @@
 """Finds the lines that a quote stands for, on either side of the change."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from pr_verdict.context.change_set import ChangeSet
-from pr_verdict.context.related import is_secret_path
-from pr_verdict.context.related.secrets import holds_private_key, is_secret_line
 from pr_verdict.findings import Place
 from pr_verdict.repo.diff import FileChange
-from pr_verdict.repo.kinds import language_of
+from pr_verdict.repo.notebook import INNER_BREAK
 from pr_verdict.review.prompts import shown_path
 from pr_verdict.review.quotes import Haystack, Match, has_much_in_common
-from pr_verdict.settings.secrets import MASK
 from pr_verdict.text import split_lines
 
 LONG_LINE = 400  # characters; of a longer line, only the quoted part is kept
@@ -35,7 +32,7 @@ class Located:
             lines[-1] = _without_leading(lines[-1][::-1], self.match.after)[::-1]
         if self.match.before and len(self.lines[0]) > LONG_LINE:
             lines[0] = _without_leading(lines[0], self.match.before)
-        return "\n".join(lines)
+        return "\n".join(lines).replace(INNER_BREAK, "\n")
 
 
 @dataclass(frozen=True)
@@ -133,28 +130,17 @@ class Locator:
     def _read(self, path: str) -> Iterator[_Passage]:
         """Reads a file as a model may see it. Quotes come from here, so no key can reach a review either."""
         file, redact = self._files.get(path), self._change_set.redact
-        if not file and (is_secret_path(path) or not self._change_set.may_send(path)):
+        if not file and not self._change_set.may_quote(path):
             return
         text = self._change.repo.read(self._change.head, [path]).get(path, "")
         added = frozenset(line.new for line in file.changed_lines if line.new) if file else frozenset()
-        in_diff = {line.new for line in file.lines} if file else set()
-        yield _Passage(self._change.head, path, False, 1, _masked(path, redact(text), in_diff), added)
+        yield _Passage(self._change.head, path, False, 1, split_lines(redact(text)), added)
         for hunk in file.hunks if file else ():
             old = {line.old: line for line in hunk.lines if line.old}
             removed = frozenset(number for number, line in old.items() if line.kind == "-")
             if removed:
                 lines = [redact(line.text.removesuffix("\r")) for line in old.values()]
                 yield _Passage(self._change.base, path, True, min(old), lines, removed)
-
-
-def _masked(path: str, text: str, in_diff: Collection[int | None]) -> list[str]:
-    """Outside the diff a file is related code, whose secrets are never shown."""
-    language, has_key = language_of(path), holds_private_key(text)
-    lines = split_lines(text)
-    for index, line in enumerate(lines):
-        if index + 1 not in in_diff and (has_key or is_secret_line(line, language)):
-            lines[index] = MASK
-    return lines
 
 
 def _remoteness(located: Located, near: Place) -> tuple[bool, bool, bool, bool, int]:

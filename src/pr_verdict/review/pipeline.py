@@ -7,12 +7,13 @@ from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.errors import ModelError
 from pr_verdict.findings import RuledFinding
 from pr_verdict.models.protocol import Prompt
-from pr_verdict.models.usage import estimate_tokens
+from pr_verdict.review.budget import cost_of_bulk, plan_work
 from pr_verdict.review.claims import Claim, earlier_claims, without_repeats
 from pr_verdict.review.context import ReviewContext, files_to_read, gather
 from pr_verdict.review.find import Found, Task, find, plan_tasks
 from pr_verdict.review.ground import Grounder
-from pr_verdict.review.groups import into_groups, size_of
+from pr_verdict.review.groups import rejoined
+from pr_verdict.review.leaks import SCANNER, added_credentials
 from pr_verdict.review.reconcile import raise_on_agreement
 from pr_verdict.review.replies import OUT_OF_TEN, Proposal
 from pr_verdict.review.request import EarlierFinding, ReviewRequest, Update
@@ -25,12 +26,11 @@ from pr_verdict.text import count
 Progress = Callable[[str], None]
 
 VERIFY_FROM = 40
-VERIFIER_TOKENS = 30_000  # the most that one verifier's call takes; set aside before the finders spend
-MOST_CHARACTERS_A_TOKEN = 4  # so that a hopeless change is refused before anything is gathered
 
 
 def finder_prompts(change_set: ChangeSet, request: ReviewRequest, models: ModelSettings) -> list[Prompt]:
-    return [task.prompt for task in plan_tasks(gather(change_set, request, models))]
+    context = gather(change_set, request, models, files_to_read(change_set, request))
+    return [task.prompt for task in plan_tasks(context)]
 
 
 def review(
@@ -48,21 +48,14 @@ def review(
         skipped=change_set.skipped,
         unread=change_set.unread,
         withheld=change_set.withheld,
+        caveats=change_set.guidelines.caveats(paths),
     )
     if not files and not request.candidates and not any(earlier.is_due for earlier in request.earlier):
         return empty
 
-    is_finding = request.candidates is None
-    budget = reviewers.settings.token_budget
-    fewest_tokens = sum(map(size_of, into_groups(files))) // MOST_CHARACTERS_A_TOKEN
-    if is_finding and fewest_tokens > budget:
-        return _over_budget(empty, paths, fewest_tokens, budget)
     progress(f"Gathering context for {count(len(files), 'file')}")
-    context = gather(change_set, request, reviewers.settings)
-    tasks = plan_tasks(context) if is_finding else []
-    if (needed := _tokens_needed(context, tasks, reviewers)) > budget:
-        return _over_budget(empty, paths, needed, budget)
-
+    work = plan_work(change_set, request, reviewers.settings, files)
+    context, tasks = work.context, work.tasks
     if tasks:
         progress(
             f"Reading {count(len(files), 'file')} in {count(len(tasks) * len(reviewers.finders), 'call')}"
@@ -79,15 +72,16 @@ def review(
         candidates = list(map(raise_on_agreement, candidates))
     unverified = {path: f"A finding could not be verified. {why}" for path, why in verified.failures.items()}
     usage = reviewers.meter.total()
+    outages = _caveats([*found.outages, *verified.outages], usage.fallbacks)
     return replace(
         empty,
         usage=usage,
         rounds=bool(tasks) + verified.rounds,
         candidates=candidates,
         rechecks=rechecks,
-        read=[path for path in paths if path not in found.unread],
-        unread={**change_set.unread, **unverified, **found.unread},
-        caveats=_caveats([*found.outages, *verified.outages], usage.fallbacks),
+        read=[path for path in paths if path not in found.unread and path not in work.unread],
+        unread={**change_set.unread, **work.unread, **unverified, **found.unread},
+        caveats=[*empty.caveats, *cost_of_bulk(work, usage), *outages],
         plans=sorted({file.path for chunk in context.chunks if chunk.is_plan for file in chunk.files}),
     )
 
@@ -101,7 +95,7 @@ def mark_repeats(
     listed = earlier_claims([replace(other, is_due=False) for other in others], new)
     if not listed:
         return result
-    context = gather(change_set, ReviewRequest(Update()), reviewers.settings)
+    context = gather(change_set, ReviewRequest(Update()), reviewers.settings, [])
     again = verify(context, [*listed, *new], reviewers).ruled[len(listed) :]
     repeats = {
         id(ruled): now for ruled, now in zip(kept, again, strict=True) if now.disposition == "duplicate"
@@ -110,27 +104,13 @@ def mark_repeats(
     return replace(result, candidates=candidates, usage=reviewers.meter.total())
 
 
-def _over_budget(empty: Review, paths: Sequence[str], needed: int, budget: int) -> Review:
-    cause = (
-        f"The review needs about {needed:,} input tokens, and token_budget is {budget:,}. "
-        "Raise it, exclude files, or split the change."
-    )
-    return replace(empty, unread={**empty.unread, **dict.fromkeys(paths, cause)})
-
-
-def _tokens_needed(context: ReviewContext, tasks: Sequence[Task], reviewers: Reviewers) -> int:
-    calls = [estimate_tokens(task.prompt.system) + estimate_tokens(task.prompt.user) for task in tasks]
-    is_quick = context.change_set.policy.depth == "quick"
-    verifying = 0 if is_quick else min(VERIFIER_TOKENS, max(calls, default=0))
-    return (sum(calls) + verifying) * len(reviewers.finders)
-
-
 def _proposals(context: ReviewContext, tasks: Sequence[Task], reviewers: Reviewers) -> Found:
     if context.request.candidates is not None:
         return Found([Proposal(candidate, "another tool") for candidate in context.request.candidates])
     found = find(context, tasks, reviewers.finders)
     if tasks and not found.answered:
         raise ModelError(next(iter(found.unread.values())))
+    found.proposals += added_credentials(rejoined(file for chunk in context.chunks for file in chunk.files))
     return found
 
 
@@ -156,8 +136,9 @@ def _sort(context: ReviewContext, proposals: Sequence[Proposal]) -> tuple[list[R
 
     earlier = earlier_claims(request.earlier, fresh)
     is_quick = policy.depth == "quick" and request.candidates is None
+    has_leak = any(SCANNER in claim.raised_by for claim in fresh)
     # A quick review's own scores are final, unless there is a second opinion to get or a repeat to rule out.
-    if is_quick and not (context.has_second_reviewer or earlier or is_scale_doubtful):
+    if is_quick and not (context.has_second_reviewer or earlier or is_scale_doubtful or has_leak):
         settled += [RuledFinding(claim.finding, "confirmed", raised_by=claim.raised_by) for claim in fresh]
         return settled, []
     return settled, [*earlier, *fresh]

@@ -9,8 +9,10 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from pr_verdict.context.related import Excerpt
+from pr_verdict.credentials import MASK
 from pr_verdict.models.protocol import Prompt
 from pr_verdict.repo.diff import FileChange, Hunk
+from pr_verdict.repo.notebook import INNER_BREAK
 from pr_verdict.review.context import ReviewContext
 from pr_verdict.text import digest, line_spans
 
@@ -47,7 +49,8 @@ def tagged_prompt(name: str, **values: object) -> Prompt:
     tag = digest(material)[:TAG_LENGTH]
     while tag in material:
         tag = digest(material, tag)[:TAG_LENGTH]
-    return Prompt(fill(f"{name}.system", **values), user.replace(placeholder, tag))
+    system = fill(f"{name}.system", has_masks=bool(MASK.search(material)), **values)
+    return Prompt(system, user.replace(placeholder, tag))
 
 
 def fill(name: str, **values: object) -> str:
@@ -76,7 +79,10 @@ def _hunk_lines(hunk: Hunk, file: FileChange) -> str:
     """Carriage returns are noise unless the change is about them."""
     endings = {line.text.endswith("\r") for line in hunk.lines[:-2] or hunk.lines if line.kind != "\\"}
     mark = "␍" if len(endings) > 1 and file.old else ""
-    text = "\n".join(line.kind + line.text for line in hunk.lines) + "\n"
+    lines = [line.kind + line.text for line in hunk.lines]
+    if file.is_notebook:
+        lines = [line.replace(INNER_BREAK, "\n" + line[0]) for line in lines]
+    text = "\n".join(lines) + "\n"
     return text.replace("\r\n", mark + "\n").replace("\0", "␀")
 
 

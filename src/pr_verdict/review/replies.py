@@ -6,9 +6,18 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Annotated, Any, Literal, get_args
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    create_model,
+    model_validator,
+)
 from pydantic.json_schema import SkipJsonSchema
 
+from pr_verdict.credentials import masked
 from pr_verdict.findings import Disposition, Place, Priority, Reason
 from pr_verdict.text import shorten, squeeze
 
@@ -73,7 +82,7 @@ class Proposal:
 class Ruling(_Reply):
     # The priority comes before the score, which must lie in its band.
     claim: int
-    explanation: str
+    explanation: Annotated[str, AfterValidator(masked)]
     disposition: Annotated[Outcome, _any_case(Outcome)]
     look_up: list[str] = []
     duplicate_of: int = 0

@@ -12,8 +12,8 @@ from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.context.related import Excerpt, related_budget
 from pr_verdict.context.related.links import closeness, linked, read_names
 from pr_verdict.context.related.outline import WORD
-from pr_verdict.context.related.secrets import without_secrets
-from pr_verdict.repo.diff import FileChange, changed_files, with_hunks
+from pr_verdict.repo.diff import FileChange, changed_files
+from pr_verdict.repo.hunks import with_hunks
 from pr_verdict.review.context import chunks_of
 from pr_verdict.review.groups import GROUP_SIZE, into_hunks, rejoined, size_of
 from pr_verdict.review.request import Update
@@ -129,7 +129,7 @@ def _with_parts(then: ChangeSet, now: ChangeSet, edits: Sequence[FileChange]) ->
     causes = read_names(edits, then.search, now.search)
     causes += [part_names[index] for index in fresh if parts[index].path not in edited_paths]
     due = fresh | linked(part_names, causes)
-    shown_edits = [without_secrets(edit) for edit in edits if not _repeats_the_diff(edit, now, new_paths)]
+    shown_edits = [edit for edit in edits if not _repeats_the_diff(edit, now, new_paths)]
     room = _room_for_context(now, [*shown_edits, *(parts[index] for index in due)])
 
     scores = closeness(part_names, causes)

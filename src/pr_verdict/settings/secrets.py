@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 
 # Shorter values are placeholders for servers that need no key; masking them would garble code.
 SHORTEST_SECRET = 12
-MASK = "***"
+OWN_KEY = "***"  # the mask for one of them
 
 # The usual variables for each key, the one that wins first.
 SECRET_VARIABLES = {
@@ -27,5 +27,5 @@ def secrets_in(environ: Mapping[str, str]) -> list[str]:
 
 def mask(text: str, secrets: Iterable[str]) -> str:
     for secret in secrets:
-        text = text.replace(secret, MASK)
+        text = text.replace(secret, OWN_KEY)
     return text

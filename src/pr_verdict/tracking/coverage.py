@@ -51,7 +51,13 @@ class Coverage:
     def of(cls, change_set: ChangeSet, models: ModelSettings, base_branch: str) -> Self:
         """Describes a review that is about to begin."""
         change = change_set.change
-        judges = (models.model, models.second_model, models.verify_model, models.thinking)
+        judges = (
+            models.model,
+            models.second_model,
+            models.verify_model,
+            models.thinking,
+            models.token_budget,
+        )
         return cls(
             job=Job.of(change_set.policy),
             withheld=tuple(why for why in change_set.withheld if why != NOTHING_TO_REVIEW),

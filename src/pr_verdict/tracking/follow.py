@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.findings import Finding, Place
-from pr_verdict.repo.diff import FileChange, changed_files, with_hunks
+from pr_verdict.repo.diff import FileChange, changed_files
+from pr_verdict.repo.hunks import with_hunks
 from pr_verdict.review.ground import EVIDENCE_NOT_FOUND, QUOTE_NOT_FOUND, WRITTEN_RULES, cited_rule
 from pr_verdict.review.locate import Located, Locator
 
@@ -113,7 +114,7 @@ class Follower:
         repo = self._change_set.change.repo
         files = changed_files(repo, commit, self._head)
         wanted = [file for file in files if file.old_path in paths or file.path in paths]
-        return {file.old_path: file for file in with_hunks(repo, wanted)}
+        return {file.old_path: file for file in with_hunks(repo, wanted, every_line=True)}
 
 
 def _at(finding: Finding, match: Located) -> Trace:

@@ -38,7 +38,7 @@ def related_budget(diff_characters: int) -> int:
 
 
 class CodeSearch:
-    """Searches the files at `head` that `may_send` allows and that hold no secret. Threads may share it."""
+    """Searches the files at `head` that `may_send` allows. Threads may share it."""
 
     def __init__(self, repo: Repository, head: str, may_send: Callable[[str], bool]) -> None:
         self._sources = Sources(repo, head, may_send)

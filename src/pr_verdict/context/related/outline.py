@@ -35,6 +35,8 @@ KINDS = {
 }
 _UNNAMED_KINDS = ("arrow_function", "function_expression")  # named by what they are assigned to
 
+LONGEST_PARSED_LINE = 2_000  # the parser counts columns anew for each node, which is quadratic in a bundle
+
 WORD = re.compile(r"[A-Za-z_]\w+", re.ASCII)
 _COMMENT = re.compile(r"\s*(//|/\*|\*[ /]|\*$|#(?!\s*(include|define|if|else|endif))|--|@\w|;)")
 _CLOSER = re.compile(r"\s*([)\]}]|(end|fi|done|esac)\b)")
@@ -51,10 +53,11 @@ class Definition(NamedTuple):
     is_function: bool
 
 
-def outline(path: str, text: str, lines: Sequence[str]) -> list[Definition]:
+def outline(path: str, lines: Sequence[str]) -> list[Definition]:
     """In order of line, an outer definition before those inside it."""
     grammar = "tsx" if path.endswith(".tsx") else language_of(path).replace("shell", "bash")
-    found = _parsed(grammar, text, len(lines)) if grammar in KINDS else _indented(lines)
+    lines = [line if len(line) <= LONGEST_PARSED_LINE else "" for line in lines]
+    found = _parsed(grammar, lines) if grammar in KINDS else _indented(lines)
     return sorted(found, key=lambda definition: (definition.line, -definition.end))
 
 
@@ -75,14 +78,15 @@ def block_end(lines: Sequence[str], line: int) -> int:
     return end
 
 
-def _parsed(grammar: str, text: str, line_count: int) -> Iterator[Definition]:
+def _parsed(grammar: str, lines: Sequence[str]) -> Iterator[Definition]:
+    text = "\n".join(lines) + "\n"
     functions, types = (kinds.split() for kinds in KINDS[grammar])
     for node in SgRoot(text, grammar).root().find_all(any=[{"kind": kind} for kind in functions + types]):
         kind = node.kind()
         if kind.endswith("_specifier") and not node.field("body"):
             continue  # a mention of a C type
         name, span = _name(node), node.range()
-        end = min(span.end.line + bool(span.end.column), line_count)
+        end = min(span.end.line + bool(span.end.column), len(lines))
         words = WORD.findall(name.text().partition("<")[0]) if name else []
         line = (name.range() if name else span).start.line + 1
         if line < end or (line == end and words):

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 
 from pr_verdict.context.related.outline import Definition, block_end, is_comment, outline
-from pr_verdict.context.related.secrets import holds_private_key, is_secret_line, is_secret_path
-from pr_verdict.repo.kinds import is_binary, language_of
+from pr_verdict.repo.kinds import is_binary
+from pr_verdict.repo.reading import read_file
 from pr_verdict.repo.repository import SUBMODULE, SYMLINK, Repository
-from pr_verdict.text import decode, split_lines
+from pr_verdict.text import split_lines
 
 MAX_SOURCE_BYTES = 2_000_000  # beyond this a file is data or a bundle
 MAX_LINE = 400  # a longer line is minified or data
@@ -26,11 +26,10 @@ class Source:
         self.path = path
         self.text = text
         self.lines = split_lines(text)
-        self._language = language_of(path)
 
     @cached_property
     def definitions(self) -> list[Definition]:
-        return outline(self.path, self.text, self.lines)
+        return outline(self.path, self.lines)
 
     @cached_property
     def _scopes(self) -> list[tuple[Definition, ...]]:
@@ -71,7 +70,7 @@ class Source:
 
     def may_show(self, line: int) -> bool:
         text = self.lines[line - 1]
-        return len(text) <= MAX_LINE and "\0" not in text and not is_secret_line(text, self._language)
+        return len(text) <= MAX_LINE and "\0" not in text
 
 
 def _declares(line: str, name: str) -> bool:
@@ -95,7 +94,7 @@ class Sources:
         if path not in self._allowed:
             entry = self.repo.tree(self.head).get(path)
             is_file = entry is not None and entry.mode not in (SYMLINK, SUBMODULE)
-            self._allowed[path] = is_file and not is_secret_path(path) and self._may_send(path)
+            self._allowed[path] = is_file and self._may_send(path)
         return self._allowed[path]
 
     def read(self, paths: Iterable[str]) -> dict[str, Source]:
@@ -113,5 +112,5 @@ class Sources:
 def _source(path: str, data: bytes) -> Source | None:
     if not data or is_binary(path, data):
         return None
-    text = decode(data).text
-    return Source(path, text) if text and not holds_private_key(text) else None
+    text = read_file(path, data).text
+    return Source(path, text) if text else None

@@ -27,8 +27,8 @@ class Editor:
         """`originals` is the folder that gets a copy of each file before its first edit."""
         self._root, self._originals = root, originals
         paths = {file.path for file in change_set.files if file.new} & {f.place.path for f in findings}
-        texts = change_set.change.repo.read(change_set.change.head, paths)
-        self._reviewed = {path: split_lines(text) for path, text in texts.items()}
+        texts = change_set.change.repo.files(change_set.change.head, paths)
+        self._reviewed = {path: split_lines(file.unmasked) for path, file in texts.items()}
         self._expected = dict(self._reviewed)
         self._applied: dict[str, Finding] = {}  # by id
         self._versions: dict[tuple[Path, int, int], int] = {}

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pr_verdict.context.related.secrets import holds_private_key, is_secret_line
+from pr_verdict.credentials import masked
 from pr_verdict.review.request import Reply
-from pr_verdict.settings.secrets import MASK
 from pr_verdict.text import shorten
 
 # Characters. What was asked matters more than Claude's account of its work.
@@ -40,7 +39,7 @@ def read_transcript(path: Path) -> Transcript:
                 last_prompt = str(entry.get("uuid", len(turns))) if entry["type"] == "user" else last_prompt
             elif text := _answers(entry):
                 turns.append(Reply("user", text))
-    return Transcript([_without_secrets(turn) for turn in _within_budget(turns)], last_prompt)
+    return Transcript(_within_budget(turns), last_prompt)
 
 
 def _entry(line: bytes) -> dict[str, Any]:
@@ -86,14 +85,9 @@ def _within_budget(turns: Sequence[Reply]) -> list[Reply]:
     kept, room = {}, BUDGET
     for index in latest_first:
         author = turns[index].author
-        text = shorten(turns[index].text, TURN_LENGTH[author])
+        text = shorten(masked(turns[index].text), TURN_LENGTH[author])
         room -= len(author) + len(text)
         if room < 0:
             break
         kept[index] = Reply(author, text)
     return [kept[index] for index in sorted(kept)]
-
-
-def _without_secrets(turn: Reply) -> Reply:
-    lines = (MASK if is_secret_line(line, "") else line for line in turn.text.split("\n"))
-    return Reply(turn.author, MASK if holds_private_key(turn.text) else "\n".join(lines))

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from pr_verdict.errors import InputError
-from pr_verdict.repo.diff import MAX_FILE_BYTES
+from pr_verdict.repo.hunks import MAX_FILE_BYTES
 from pr_verdict.repo.kinds import is_binary
 from pr_verdict.text import decode
 

@@ -11,8 +11,9 @@ from pr_verdict.deadline import Deadline
 from pr_verdict.errors import InputError
 from pr_verdict.flows.plan.files import Plan
 from pr_verdict.repo.change import Change
-from pr_verdict.repo.diff import FileChange, with_hunks
+from pr_verdict.repo.diff import FileChange
 from pr_verdict.repo.git import Git
+from pr_verdict.repo.hunks import with_hunks
 from pr_verdict.repo.local import open_git, open_work_tree
 from pr_verdict.repo.repository import Repository
 from pr_verdict.report.report import Report
@@ -54,7 +55,9 @@ def review_plan(
     )
     prefix = _folder_in(code, plan.folder)
     with _open(code, settings) as unchanged:
-        change_set = _with_plan(read_change_set(unchanged, policy, settings.keys.redact), plan, prefix)
+        change_set = _with_plan(
+            read_change_set(unchanged, policy, settings.models, settings.keys), plan, prefix
+        )
         result = review(change_set, ReviewRequest(conversation=conversation), reviewers, progress)
     names = {prefix + name: str(plan.folder / name) for name in (*plan.reviewed, *plan.background)}
     return replace(Report.local(_renamed(result, names)), caveats=() if code else (NO_CODE,))

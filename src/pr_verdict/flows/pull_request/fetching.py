@@ -69,7 +69,7 @@ class Fetcher:
 
     def _read(self, change: Change, issues: Sequence[Document] = ()) -> ChangeSet:
         settings = self._session.settings
-        return read_change_set(change, settings.review, settings.keys.redact, issues)
+        return read_change_set(change, settings.review, settings.models, settings.keys, issues)
 
     def _compare(self, pull: Pull) -> Comparison:
         """The early answer serves if the base is still where it was. The flow has checked the head."""

@@ -1,12 +1,15 @@
 """Reads the markers of format 1.
 
 Format 1 did not record what a review was shown, so none of its reviews is a baseline: the next one is full.
+It also stored credentials as they were quoted, so they are masked here.
 """
 
 from pydantic import BaseModel, ConfigDict
 
+from pr_verdict.credentials import mask_all, masked
 from pr_verdict.findings import Finding, Place, Priority, Reason, Source
 from pr_verdict.github.markers.content import ReviewMarker, ThreadMarker
+from pr_verdict.repo.kinds import is_code
 from pr_verdict.tracking.coverage import Coverage, Job
 from pr_verdict.tracking.finding import Code, Grounds, State, TrackedFinding
 from pr_verdict.tracking.state import TrackingState
@@ -91,7 +94,9 @@ def review_marker(data: object) -> ReviewMarker:
 def thread_marker(data: object) -> ThreadMarker:
     old = _Note.model_validate(data)
     finding = _tracked(old.entry) if old.entry else None
-    return ThreadMarker(old.kind, old.key, finding, old.to, old.cost, old.title, old.by, old.why)
+    return ThreadMarker(
+        old.kind, old.key, finding, old.to, old.cost, masked(old.title), old.by, masked(old.why)
+    )
 
 
 def _tracked(entry: _Entry) -> TrackedFinding:
@@ -100,18 +105,20 @@ def _tracked(entry: _Entry) -> TrackedFinding:
         # These are later findings on the same lines, which format 1 folded in without asking.
         # Nobody set them aside, so under any other finding they are left for the full review to raise.
         description += "".join(f"\nAlso, on the same lines: {said}" for said in entry.also)
+    said = entry.model_dump(include={"title", "quote", "evidence", "why"}) | {"description": description}
+    safe = mask_all(said, is_code=is_code(entry.path))
     domain, spec_type, check = entry.labels
     finding = Finding(
-        title=entry.title,
-        description=description,
+        title=safe["title"],
+        description=safe["description"],
         place=Place(entry.path, entry.start, entry.end, entry.removed, entry.commit),
         severity=entry.severity,
         reason=entry.reason,
         priority=entry.priority,
-        quote=entry.quote,
-        evidence=entry.evidence,
+        quote=safe["quote"],
+        evidence=safe["evidence"],
         source=Source(*entry.source) if entry.source else None,
-        look_up=entry.look_up,
+        look_up=tuple(map(masked, entry.look_up)),
         domain=domain,
         type=spec_type,
         check=check,
@@ -126,5 +133,5 @@ def _tracked(entry: _Entry) -> TrackedFinding:
         judged=Code(entry.tree),
         grounds=Grounds(changed_paths=(entry.path,)),
         by=entry.by,
-        why=entry.why,
+        why=safe["why"],
     )

@@ -1,0 +1,110 @@
+"""Credentials that can be told only by what they are called, such as the value in `DB_PASS = "…"`."""
+
+import re
+from collections.abc import Iterator
+
+from pr_verdict.credentials.found import Credential
+from pr_verdict.credentials.values import is_credential, is_made_up, is_passphrase
+
+# A first, fast pass over the text in lower case. Every name below holds one of these.
+HINT = re.compile(r"pass|pw|secret|token|key|cred|auth|bearer|sig=|salt|appid")
+LONGEST_NAME = 60
+NAME_START = re.compile(rf"[\w.-]{{0,{LONGEST_NAME}}}\Z", re.ASCII)
+NAME_END = re.compile(rf"[\w.-]{{0,{LONGEST_NAME}}}", re.ASCII)
+NAME_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+
+# These are tried on a name's words, in lower case with spaces between.
+PASSWORD_NAME = re.compile(r"pass(word|wd|phrase)( \w+)?$|(\w |^|db|require|store|key|ssh)(pass|pwd|pw)$")
+KINDS_OF_KEY = "api|access|account|private|priv|client|service|master|signing|encryption|license|app|db"
+SECRET_WORDS = f"secret|token|credential|auth|authorization|bearer|salt|^sig|^appid|({KINDS_OF_KEY}) ?key"
+SECRET_NAME = re.compile(rf"({SECRET_WORDS})s?( \w+){{0,2}}$")
+KEY_NAME = re.compile(r"\w key$")
+# What such a name holds is about a credential, and is not one.
+ABOUT_A_CREDENTIAL = re.compile(
+    r" (name|type|kind|id|ref|arn|file|path|dir|url|uri|endpoint|header|field|param|label|prompt|hint|text"
+    r"|message|error|prefix|pattern|regex|format|length|env|var|method|mode|policy|scheme|class|algorithm"
+    r"|version|address)s?$|(public|pub|cache|primary|foreign|sort|partition|page|idempotency) (key|token)"
+)
+
+SCHEME = r"(?:(?i:bearer|basic|token) )?"
+QUOTED = rf"""(?:[bru@]{{1,2}}|L)?\\?(?P<quote>["'`]){SCHEME}(?P<value>[^\n"'`\\]{{6,400}})\\?(?P=quote)"""
+BARE = rf"""{SCHEME}(?P<value>[^\s"'`;&|<>,\\]{{6,400}}?)(?=[\s"'`;&|<>,\\]|}}?$|}}[\s"'])"""
+CLOSE_NAME = r"""\\?["'`]?\]?"""
+TYPE = r"(?:\s?:\s?[\w&'<>\[\]?| ]{1,30}?|\[\d*\]|\s(?:string|As String))?"
+QUOTED_LINKS = (
+    rf"{CLOSE_NAME}{TYPE}[ \t]*(?::=|=>|<-|[!=]==?|\??=|:)\s{{0,40}}",  # an assignment or a comparison
+    r"""(?P<comma>["'],)\s{0,40}(?:default\s?=\s?)?""",  # a default, a header or a definition
+    r"""["']?[)\]]?\s{1,40}(?:\|\||\?\?|\?:|or)\s{1,40}""",  # a fallback
+    r"""["']\s{1,40}value[=:]\s?|["']?\s{1,40}value:\s""",  # a named entry
+    r"""["']\s?\{[^{}]{0,120}default\s{1,20}=\s""",  # a variable in Terraform
+    r"\(",  # a setter
+    r"(?P<space>[ \t]{1,40})",  # a macro, a directive or a flag
+)
+QUOTED_VALUE = re.compile(f"(?:{'|'.join(QUOTED_LINKS)}){QUOTED}")
+BARE_VALUE = re.compile(
+    rf"""(?:["']?[ \t]*(?::-|[:?]?=|:|>)[ \t]*|\s{{1,40}}value:\s|[ \t]{{1,40}}){BARE}""", re.M
+)
+# Inside a string: a connection string, an address, a header or a command line.
+EMBEDDED_VALUE = re.compile(rf"(?:=|:? (?=(?i:bearer|basic|token) )|(?<=[Bb]earer) ){BARE}", re.M)
+BEFORE_EMBEDDED = re.compile(r"""([;?&"'`]|--|["'`][^"'`\n]*=\S+ )\Z""")
+# A name and a value with only a space between them.
+BEFORE_SPACED = re.compile(r"(^[ \t]*|\b(ENV|ARG|define|login \S+|set \S*) )\Z", re.M)
+BEFORE_FIRST_ARGUMENT = re.compile(r"""\(\s*["']\Z""")
+
+
+def named_credentials(text: str, lower: str, is_code: bool) -> Iterator[Credential]:
+    """`lower` is the text in lower case."""
+    position = 0
+    while (hint := HINT.search(lower, position)) and (rest := NAME_END.match(text, hint.end())):
+        position = rest.end()
+        yield from _value_after(text, hint.start(), position, is_code)
+
+
+def _value_after(text: str, hint: int, end: int, is_code: bool) -> Iterator[Credential]:
+    """The value that follows a name, which has the hint in it and stops at `end`."""
+    quoted = QUOTED_VALUE.match(text, end)
+    match = quoted or (EMBEDDED_VALUE if is_code else BARE_VALUE).match(text, end)
+    is_command = quoted and quoted["quote"] == "`" and not is_code
+    if not match or is_command or not (first := NAME_START.search(text, max(0, hint - LONGEST_NAME), hint)):
+        return
+    name = text[first.start() : end]
+    before = text[max(0, first.start() - LONGEST_NAME) : first.start()]
+    if name.startswith("--") or name.lower() in ("bearer", "authorization"):
+        belongs = True
+    elif quoted:
+        belongs = _quoted_value_belongs(quoted, before)
+    else:
+        belongs = _bare_value_belongs(text[end : match.start("value")], before, is_code)
+    kind = _kind_of(name) if belongs else ""
+    if kind == "password" and is_passphrase(match["value"]):
+        yield Credential(match.start("value"), match["value"], kind)
+    elif kind and " " in match["value"]:  # it may be a command, so only the words that say nothing are masked
+        for word in re.finditer(r"\S+", match["value"]):
+            if is_made_up(word[0]):
+                yield Credential(match.start("value") + word.start(), word[0], kind)
+    elif kind and is_credential(match["value"], kind):
+        yield Credential(match.start("value"), match["value"], kind)
+
+
+def _quoted_value_belongs(match: re.Match[str], before: str) -> bool:
+    """In a list or a sentence, the string after a name is not its value."""
+    if match["comma"]:
+        return bool(BEFORE_FIRST_ARGUMENT.search(before))
+    return not match["space"] or bool(BEFORE_SPACED.search(before))
+
+
+def _bare_value_belongs(link: str, before: str, is_code: bool) -> bool:
+    if is_code:
+        return bool(BEFORE_EMBEDDED.search(before))
+    return not link.isspace() or bool(BEFORE_SPACED.search(before))
+
+
+def _kind_of(name: str) -> str:
+    words = " ".join(NAME_WORD.findall(name)).lower()
+    if ABOUT_A_CREDENTIAL.search(words):
+        return ""
+    if PASSWORD_NAME.search(words):
+        return "password"
+    if SECRET_NAME.search(words):
+        return "secret"
+    return "key" if KEY_NAME.search(words) else ""

@@ -1,0 +1,45 @@
+"""How a file's bytes become the text that a review reads. Every file from git comes in through here."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from pr_verdict.credentials import Credential, credentials_in, with_masks
+from pr_verdict.repo.kinds import is_code, is_notebook
+from pr_verdict.repo.notebook import read_notebook
+from pr_verdict.text import decode
+
+
+@dataclass(frozen=True)
+class FileText:
+    """Both texts have the same lines, under the same numbers, as the file."""
+
+    path: str
+    unmasked: str  # only to be compared
+    encoding: str = "utf-8"
+    is_notebook: bool = False
+    scripts: frozenset[str] = frozenset()  # in a notebook's outputs
+
+    @cached_property
+    def credentials(self) -> list[Credential]:
+        return credentials_in(self.unmasked, is_code=is_code(self.path))
+
+    @cached_property
+    def text(self) -> str:
+        return with_masks(self.unmasked, self.credentials)
+
+    @cached_property
+    def credentials_by_line(self) -> dict[int, list[Credential]]:
+        found: dict[int, list[Credential]] = {}
+        number, position = 1, 0
+        for credential in self.credentials:
+            number += self.unmasked.count("\n", position, credential.start)
+            position = credential.start
+            found.setdefault(number, []).append(credential)
+        return found
+
+
+def read_file(path: str, data: bytes) -> FileText:
+    text, encoding = decode(data)
+    if is_notebook(path) and (notebook := read_notebook(text)):
+        return FileText(path, notebook.text, encoding, is_notebook=True, scripts=notebook.scripts)
+    return FileText(path, text, encoding)
