@@ -68,6 +68,7 @@ def imported_packages():
 def test_the_dependencies_are_exactly_what_the_code_imports():
     # pydantic pins pydantic_core itself.
     imported = set(imported_packages()) - sys.stdlib_module_names - {"pr_verdict", "pydantic_core"}
+    imported.add("socks")  # requests loads it for a SOCKS proxy
     distributions = packages_distributions()
     needed = {canonicalize_name(name) for package in imported for name in distributions[package]}
     assert needed == {canonicalize_name(Requirement(line).name) for line in RUNTIME}

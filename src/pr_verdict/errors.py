@@ -1,5 +1,11 @@
 """Failures that a user can act on. Each message is one line: the cause, then the cure."""
 
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+log = logging.getLogger(__name__)
+
 
 class VerdictError(Exception):
     """Base of every error that the entry points turn into an exit code."""
@@ -10,7 +16,11 @@ class InputError(VerdictError):
 
 
 class GitError(VerdictError):
-    """A git command failed or ran out of time."""
+    """A git command failed or ran out of time. `output` is what it printed until it failed."""
+
+    def __init__(self, message: str, output: bytes = b"") -> None:
+        super().__init__(message)
+        self.output = output
 
 
 class GitHubError(VerdictError):
@@ -38,3 +48,12 @@ class SettingError(InputError):
     def __init__(self, name: str, problem: str) -> None:
         super().__init__(f"{name} {problem}")
         self.name = name
+
+
+@contextmanager
+def tolerating(*kinds: type[Exception]) -> Iterator[None]:
+    """Like `contextlib.suppress`, but the log shows what was passed over."""
+    try:
+        yield
+    except kinds as error:
+        log.debug("Going on after %s: %s", type(error).__name__, error)
