@@ -51,6 +51,8 @@ inputs:
     default: "900"
   sarif_file:
     description: Also write the findings to this file, as SARIF.
+  trace_file:
+    description: Add every model call to this file, as JSON Lines. It holds the prompts, and so the code.
   second_model:
     description: Models for an adversarial second reviewer, in fallback order.
   verify_model:

@@ -1,6 +1,6 @@
 """Every way in which a call is known to go wrong, in each service's own words."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from standins.models.wire import Raw, Reply, anthropic_error, bad_request, gemini_error, openai_error
 
@@ -15,8 +15,8 @@ class Fault:
     """`responses` holds, by provider, a `Reply`, a `Raw`, or "drop", "hang" or "trickle".
 
     `handling` is what a client should do:
-      retry      pause and try again, a few times
-      wait       try again for as long as the deadline allows
+      retry      try once more, then go round the models for as long as the deadline allows
+      wait       wait for this model, for most of the time that is left
       once_more  try one more time, then the next model
       next       go to the next model for this prompt
       dead       never use this key or model again
@@ -53,6 +53,11 @@ def _exhausted(message, code=429):
     return gemini_error(code, "RESOURCE_EXHAUSTED", message)
 
 
+def _bare(raw):
+    """Without the Retry-After that the server would add."""
+    return replace(raw, headers={"Retry-After": None})
+
+
 def _gemini_body(**body):
     return Raw(200, body | {"usageMetadata": {"promptTokenCount": 100, "totalTokenCount": 100}})
 
@@ -60,6 +65,15 @@ def _gemini_body(**body):
 PER_MINUTE = "GenerateRequestsPerMinutePerProjectPerModel"
 TOKENS_PER_MINUTE = "GenerateContentInputTokensPerModelPerMinute"
 NO_CREDIT = "Your prepayment credits are depleted."
+SPENDING_RATE = (
+    "You exceeded your spend-based rate limit. "
+    "Your spending rate has exceeded the allowed limit for your account's billing history and tier."
+)
+ANTHROPIC_CAP = {
+    "type": "rate_limit_error",
+    "message": "Your organization has crossed its monthly API usage threshold.",
+    "details": {"error_code": "enforced_spend_limit_reached"},
+}
 BLOCKING_FINISHES = "LANGUAGE BLOCKLIST PROHIBITED_CONTENT SPII ESCALATION PUP_LIMITED_DISABLED MODEL_ARMOR"
 ODD_FINISHES = (
     "OTHER MALFORMED_RESPONSE MALFORMED_FUNCTION_CALL UNEXPECTED_TOOL_CALL TOO_MANY_TOOL_CALLS "
@@ -91,6 +105,26 @@ _TABLE = [
         gemini=gemini_error(500, "INTERNAL", "An internal error has occurred."),
         anthropic=anthropic_error(500, "api_error", "Internal server error"),
         openai=openai_error(500, "server_error", "The server had an error."),
+    ),
+    _fault(
+        "busy",
+        "retry",
+        gemini=_bare(_exhausted("Resource exhausted. Please try again later.")),
+        openai=_bare(openai_error(429, "server_error", "Too many requests.")),
+    ),
+    _fault("spending_rate", "wait", gemini=_exhausted(SPENDING_RATE)),
+    _fault(
+        "spending_cap",
+        "dead",
+        gemini=_exhausted("Your project has exceeded its monthly spending cap. Please go to AI Studio."),
+        anthropic=_bare(Raw(429, {"type": "error", "error": ANTHROPIC_CAP})),
+        openai=openai_error(429, "project_spend_limit_exceeded", "This project may spend no more."),
+    ),
+    _fault(
+        "own_spending_cap",
+        "dead",
+        anthropic=bad_request("anthropic", "You have reached your specified API usage limits."),
+        openai=openai_error(429, "organization_usage_limit_exceeded", "This organization may use no more."),
     ),
     _fault(
         "per_minute",
@@ -232,7 +266,7 @@ _TABLE = [
         anthropic=Reply(None, thoughts=10),
     ),
     _fault("prose", "once_more", Reply("No issues found.")),
-    _fault("fenced", "once_more", Reply("```json\n[]\n```")),
+    _fault("fenced_with_prose", "once_more", Reply("Here you are:\n```json\n[]\n```")),
     _fault("broken_json", "once_more", Reply(HALF)),
     _fault("wrong_shape", "once_more", Reply('{"findings": []}')),
     _fault("invalid_item", "once_more", Reply('{"items": [7]}'), gemini=Reply("[7]")),

@@ -8,6 +8,7 @@ KEYWORDS = {
     "openai": COMMON | {"minimum", "maximum", "minItems", "maxItems", "pattern", "const"},
 }
 
+SHORTEST_DEADLINE = 10  # seconds
 USUAL_LEVELS = {"low", "medium", "high"}
 LEVELS = {
     "gemini-helium": USUAL_LEVELS | {"minimal", "xhigh"},
@@ -29,6 +30,8 @@ def objection(call):
             "anthropic": "This model does not support this value of the effort parameter.",
             "openai": "Unsupported parameter: 'reasoning_effort' is not supported with this model.",
         }[call.provider]
+    if (seconds := int(call.headers.get("x-server-timeout", SHORTEST_DEADLINE))) < SHORTEST_DEADLINE:
+        return f"Manually set deadline {seconds}s is too short. Minimum allowed deadline is 10s."
     if not call.prompt:
         return "The message must not be empty."
     if call.schema is None:

@@ -51,10 +51,12 @@ class ModelServer:
     delay    the wait that each 429 and 5xx asks for; None sends no Retry-After, as Google does not
     window   the most input tokens that a model takes
 
+    With `tls`, a server's `SSLContext`, it speaks HTTPS.
+
     Any key is accepted unless it contains "bad". Only the OpenAI format needs none.
     """
 
-    def __init__(self, respond=None, *, latency=None, limit=None, delay=0.01, window=1_048_576):
+    def __init__(self, respond=None, *, latency=None, limit=None, delay=0.01, window=1_048_576, tls=None):
         self.respond = respond or (lambda call: [])
         self.latency, self.limit, self.delay, self.window = latency, limit, delay, window
         self.calls = []
@@ -66,7 +68,9 @@ class ModelServer:
         self._http = _Server(("127.0.0.1", 0), _Handler)
         self._http.standin = self
         self._thread = threading.Thread(target=self._serve, daemon=True)
-        self.url = f"http://127.0.0.1:{self._http.server_port}"
+        if tls:
+            self._http.socket = tls.wrap_socket(self._http.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self._http.server_port}"
 
     @property
     def env(self):
@@ -174,7 +178,8 @@ class _Handler(BaseHTTPRequestHandler):
     def _start(self, status, headers, length):
         self.send_response(status)
         for name, value in (headers | {"Content-Length": length}).items():
-            self.send_header(name, str(value))
+            if value is not None:
+                self.send_header(name, str(value))
         self.end_headers()
 
     def _misbehave(self, how, closing):

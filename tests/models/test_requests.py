@@ -74,7 +74,7 @@ def test_a_wrapped_reply_holds_the_array_and_nothing_else(server, chain, text):
 def test_a_body_of_any_other_shape_is_an_error(server, chain, model, body, status):
     server.respond = lambda call: Fault("odd", "retry", {call.provider: Raw(status, body)})
     with pytest.raises(ModelError):
-        ask(chain(model, seconds=1.5))
+        ask(chain(model, seconds=0.5))
 
 
 def test_a_reply_that_fails_the_check_is_malformed(server, chain):

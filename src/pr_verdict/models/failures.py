@@ -1,12 +1,15 @@
 """The few ways in which one attempt can fail, whichever service it went to."""
 
 import re
+from collections.abc import Callable
 from enum import Enum, auto
+
+from pr_verdict.network import TRUST_THE_CA, is_about_a_certificate
 
 # Enough of a service's own words to search for, while the whole error stays one readable line.
 LONGEST_DETAIL = 200
-# Google's own client takes a longer wait to mean that the quota is spent.
-LONGEST_RATE_LIMIT_SECONDS = 300
+# The longest window of any rate limit is Gemini's for spending. A longer wait means that a quota is spent.
+LONGEST_RATE_LIMIT_SECONDS = 600
 
 
 class Kind(Enum):
@@ -36,11 +39,23 @@ class Failure(Exception):
         self.detail = detail
         self.delay = delay
 
+    @property
+    def may_pass(self) -> bool:
+        """Whether waiting may cure it."""
+        return self.kind in (Kind.TRANSIENT, Kind.RATE_LIMIT)
+
+    def describe(self, redact: Callable[[str], str]) -> str:
+        # Redacted before it is shortened, since half a key would no longer be recognised.
+        detail = " ".join(redact(self.detail).split())[:LONGEST_DETAIL].rstrip(". ")
+        return f"{self.cause} ({detail})" if detail else self.cause
+
 
 LATER = "Run again later, or add a fallback to model"
 ANOTHER_MODEL = "Add another model to model"
 SMALLER = "Exclude the largest files, or split the change"
 BILLING = "Turn on billing, or add another key or model"
+RAISE_THE_CAP = "Raise the spending cap, or add another key or provider"
+MORE_TIME = "Raise timeout, or add another key or model"
 
 
 def malformed(detail: str) -> Failure:
@@ -63,23 +78,47 @@ def timed_out() -> Failure:
     return Failure(Kind.TIMEOUT, "no answer in time", "Raise timeout, or lower thinking")
 
 
+def timed_out_after(earlier: Failure) -> Failure:
+    """When waiting has used up the time, the cure is for what was waited for."""
+    return Failure(Kind.TIMEOUT, f"{earlier.cause}, then no answer in time", earlier.cure, earlier.detail)
+
+
+def no_time_left() -> Failure:
+    return Failure(Kind.TIMEOUT, "no time was left to ask", "Raise timeout")
+
+
 def unreachable(detail: str) -> Failure:
-    return Failure(Kind.TRANSIENT, "connection failed", "Check the network and the base URL", detail)
+    if is_about_a_certificate(detail):
+        return Failure(Kind.MODEL, "certificate not trusted", TRUST_THE_CA, detail)
+    return Failure(
+        Kind.TRANSIENT, "connection failed", "Check the network, any proxy and the base URL", detail
+    )
 
 
 def not_the_api() -> Failure:
     return Failure(Kind.TRANSIENT, "the answer was not the API's", "Check the base URL and any proxy")
 
 
+# A limit on spending is a rate limit, and not a cap, when its window is minutes.
+_SPENDING_RATE = r"spend.based rate limit|spend(ing)?.rate|spend.{0,80}(10|ten).?min"
 # The services disagree on statuses (Gemini's bad key is a 400; a 429 may be final), so their words
 # are read first: statuses, words in the body, then what that means. The first match wins.
 _BY_WORDS = (
     ((400,), r"API_KEY_INVALID|API key (not valid|expired)", Kind.KEY, "key rejected", "Check {key}"),
-    ((400, 429), r"credits are depleted|credit balance|insufficient_quota", Kind.KEY, "no credit", BILLING),
+    ((429,), _SPENDING_RATE, Kind.RATE_LIMIT, "spending rate limit", MORE_TIME),
+    (
+        (400, 402, 403, 429),
+        r"spend(ing)?.(cap|limit)|usage.limit|billing.hard.limit|budget.(has been )?exceeded",
+        Kind.KEY,
+        "spending cap reached",
+        RAISE_THE_CAP,
+    ),
+    ((400, 429), r"credits are depleted|credit.balance|insufficient_quota", Kind.KEY, "no credit", BILLING),
     ((400,), r"FAILED_PRECONDITION", Kind.KEY, "not offered in this region or tier", BILLING),
     ((429,), r"limit: 0\b", Kind.QUOTA, "not in this key's tier", BILLING),
     ((429,), r"per ?day|daily", Kind.QUOTA, "daily quota", BILLING),
     ((429,), r"request too large", Kind.TOO_LONG, "prompt over the tokens-a-minute limit", SMALLER),
+    ((429,), r"QuotaFailure|per.?min", Kind.RATE_LIMIT, "rate limit", MORE_TIME),
     (
         (400, 422, 500),
         r"input token count|too long|context.(size|length|window|limit)|payload size",
@@ -96,7 +135,7 @@ _BY_STATUS = {
     404: (Kind.MODEL, "unknown or retired model", "Name a current model in model"),
     408: (Kind.TRANSIENT, "request timed out", LATER),
     413: (Kind.TOO_LONG, "prompt too long", SMALLER),
-    429: (Kind.RATE_LIMIT, "rate limit", "Raise timeout, or add another key or model"),
+    429: (Kind.TRANSIENT, "overloaded", LATER),  # it names no quota and no wait, as from a busy Vertex
     503: (Kind.TRANSIENT, "overloaded", LATER),
     529: (Kind.TRANSIENT, "overloaded", LATER),
 }
@@ -104,16 +143,18 @@ _BY_STATUS = {
 
 def from_http(status: int, body: str, message: str, delay: float, key_name: str) -> Failure:
     """What an HTTP error means. `key_name` is what the user should look at if access was refused."""
-    kind, cause, cure = _meaning(status, body)
+    kind, cause, cure = _meaning(status, body, delay)
     if kind is Kind.RATE_LIMIT and delay > LONGEST_RATE_LIMIT_SECONDS:
         kind, cause, cure = Kind.QUOTA, "quota spent", BILLING
     return Failure(kind, cause, cure.format(key=key_name), f"{status} {message}", delay)
 
 
-def _meaning(status: int, body: str) -> tuple[Kind, str, str]:
+def _meaning(status: int, body: str, delay: float) -> tuple[Kind, str, str]:
     for statuses, words, kind, cause, cure in _BY_WORDS:
         if status in statuses and re.search(words, body, re.IGNORECASE):
             return kind, cause, cure
+    if status == 429 and delay:
+        return Kind.RATE_LIMIT, "rate limit", MORE_TIME
     if status in _BY_STATUS:
         return _BY_STATUS[status]
     if status >= 500:

@@ -17,6 +17,8 @@ from pr_verdict.settings import ModelSettings
 BASE_URL = "https://generativelanguage.googleapis.com"
 # The SDK's default is v1, but nearly all that is known of the service in use is about v1beta.
 API_VERSION = "v1beta"
+# The SDK sends its timeout to the server, which refuses a shorter one. The caller keeps the real time.
+SHORTEST_TIMEOUT_SECONDS = 10
 
 CUT_OFF = {"MAX_TOKENS", "CONTINUATION"}
 # The same prompt would end the same way again. Any other odd ending may be chance.
@@ -72,7 +74,7 @@ def generate(client: genai.Client, request: Request, key_name: str) -> Reply:
         # Left on, it resends and pays for the whole prompt without limit.
         automatic_continuation=False,
         automatic_function_calling=types.AutomaticFunctionCallingConfig(disable=True),
-        http_options=types.HttpOptions(timeout=max(1, round(request.seconds * 1000))),
+        http_options=types.HttpOptions(timeout=round(max(SHORTEST_TIMEOUT_SECONDS, request.seconds) * 1000)),
     )
     try:
         response = client.models.generate_content(

@@ -41,7 +41,7 @@ class Keyring:
                 now = time.monotonic()
                 key, slot = self._soonest(model, now)
                 if max(0.0, slot.opens - now) >= deadline.remaining():
-                    raise _copy(slot.limit) if slot.limit else failures.timed_out()
+                    raise _copy(slot.limit) if slot.limit else failures.no_time_left()
                 wait = max(slot.opens, slot.turn_ends) - now
                 if wait <= 0:
                     # Once limited, calls go one at a time, so one refusal stops the whole queue.

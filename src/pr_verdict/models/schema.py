@@ -1,5 +1,6 @@
 """The schema that goes to a model, and the reading of what comes back."""
 
+import re
 import threading
 from typing import Any
 
@@ -15,6 +16,9 @@ WRAPPER = "items"
 # What every service accepts. Lengths, patterns and counts get a 400 from one or another, so they
 # are left to validation.
 PORTABLE_KEYWORDS = ("type", "enum", "minimum", "maximum")
+
+# Some gateways put the whole reply in one Markdown code fence.
+_FENCED = re.compile(r"(`{3,}+|~{3,}+)[ \t]*+\w*+(.*)\1", re.DOTALL)
 
 # Pydantic builds a deferred class on first use, which is not safe from two threads at once.
 _BUILDING = threading.Lock()
@@ -57,7 +61,8 @@ def read_array(text: str, item: type[Item], *, wrapped: bool) -> list[Item]:
     """Raises `ValueError` unless the whole text is the array and every item is valid."""
     if not text.strip():
         raise ValueError("it was empty")
-    value = from_json(text, allow_inf_nan=False)
+    fenced = _FENCED.fullmatch(text.strip())
+    value = from_json(fenced[2] if fenced else text, allow_inf_nan=False)
     if wrapped:
         # Findings under any other key would be lost, and the reply would read as clean.
         value = value[WRAPPER] if isinstance(value, dict) and list(value) == [WRAPPER] else None

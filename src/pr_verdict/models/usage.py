@@ -1,13 +1,17 @@
 """What a run has spent, and whether it may spend more."""
 
+import logging
 import threading
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from pr_verdict.errors import ModelError
 from pr_verdict.models.provider import Tokens
+from pr_verdict.models.roles import Roster
+
+log = logging.getLogger(__name__)
 
 # Google's own client reckons a third of a token for an ASCII character and 1.5 for any other.
 ASCII_CHARACTERS_A_TOKEN = 3
@@ -48,13 +52,15 @@ class Charge:
             output_tokens=self.tokens.output,
             cache_read_tokens=self.tokens.cached,
         )
-        with suppress(LookupError, ValueError):  # not on the list, or counts that contradict each other
+        try:
             if "://" in self.seller:
                 return float(
                     genai_prices.calc_price(usage, self.model, provider_api_url=self.seller).total_price
                 )
             return float(genai_prices.calc_price(usage, self.model, provider_id=self.seller).total_price)
-        return None
+        except (LookupError, ValueError) as error:  # not on the list, or counts that contradict each other
+            log.debug("Found no price for %s: %s", self.model, error)
+            return None
 
 
 class Meter:
@@ -68,6 +74,7 @@ class Meter:
         self._models: set[str] = set()
         self._fallbacks: set[str] = set()
         self.slowest_call = 0.0  # seconds
+        self.roster = Roster()
 
     @contextmanager
     def holding(self, estimate: int) -> Iterator[None]:

@@ -35,6 +35,7 @@ class ModelSettings(Group):
     token_budget: Count = Field(default=1_000_000, gt=0, description="the most input tokens for one review")
     vertex_project: str = Field(default="", description="call Gemini on Vertex in this Google Cloud project")
     openai_base_url: Url = Field(default="", description="the address of an OpenAI-compatible server")
+    trace_file: str = Field(default="", description="add every model call to this file, as JSON Lines")
     gemini_base_url: Url = ""
     vertex_base_url: Url = ""
     anthropic_base_url: Url = ""

@@ -21,7 +21,7 @@ def secrets_in(environ: Mapping[str, str]) -> list[str]:
     secrets = []
     for setting, usual in SECRET_VARIABLES.items():
         for variable in (*usual, f"INPUT_{setting.upper()}"):
-            secrets += re.findall(rf"[^\s,]{{{SHORTEST_SECRET},}}", environ.get(variable, ""))
+            secrets += re.findall(rf"[^\s,\[\]\"']{{{SHORTEST_SECRET},}}", environ.get(variable, ""))
     return secrets
 
 
