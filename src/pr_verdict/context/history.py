@@ -78,7 +78,7 @@ class _Trace(NamedTuple):
 def read_history(change: Change, files: Sequence[FileChange]) -> History:
     if change.history_fetch:
         wait([change.history_fetch], change.repo.git.deadline.remaining())
-    log = Log(change.repo, change.base, change.repo.git.deadline.within(HISTORY_SECONDS))
+    log = Log(change.repo, change.base, change.repo.git.deadline.for_optional_step(HISTORY_SECONDS))
     edited = [file for file in files if file.old and file.hunks]
     edited = sorted(edited, key=lambda file: (-importance(file.path), not _removed(file)))[:MAX_FILES]
     depth = min(MOST_PATCHES_PER_FILE, PATCHES // max(len(edited), 1))

@@ -1,18 +1,25 @@
 """Brings pinned commits from a server into the private repository."""
 
 import base64
+import logging
+import re
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 
 from pr_verdict.deadline import Deadline
 from pr_verdict.errors import GitError
+from pr_verdict.network import TRUST_THE_CA, is_about_a_certificate
 from pr_verdict.repo.git import config_variables
 from pr_verdict.repo.repository import Repository
+
+log = logging.getLogger(__name__)
 
 # Depth counts generations, which merges blow up; a date is steady. With blobs, so blame needs no request.
 HISTORY_SPAN = timedelta(days=365)
 HISTORY_SECONDS = 10  # history helps a review, but is not worth a longer wait
 STALL_SECONDS = 60  # a server may be silent for a while as it packs a large repository
+NO_HISTORY = "The history could not be fetched, so the change was not checked against earlier commits."
+REFUSAL = re.compile(r"\b40[134]\b|authentication|username|not found|not granted", re.IGNORECASE)
 
 
 class Remote:
@@ -41,15 +48,15 @@ class Remote:
         try:
             self._run("--depth=1", wanted, self._repo.git.deadline)
         except GitError as error:
-            cure = "Check that the token has contents: read, and run again."
-            raise GitError(f"Could not fetch the change: {str(error).rstrip('.')}. {cure}") from None
+            raise GitError(f"Could not fetch the change: {_with_cure(str(error))}") from None
         self._fetched |= wanted
 
     def try_fetch(self, commits: Iterable[str]) -> bool:
         """For commits that a review can do without, such as those that a force-push left behind."""
         try:
             self.fetch(commits)
-        except GitError:
+        except GitError as error:
+            log.debug("Going on without some commits: %s", error)
             return False
         return True
 
@@ -61,15 +68,27 @@ class Remote:
                 self.try_fetch([commit])
 
     def deepen(self, commit: str, committed: datetime) -> None:
-        """The commit's recent history. Without it the review goes on, and says where its history is cut."""
+        """The commit's recent history. Without it the review goes on, and says so."""
         since = f"--shallow-since={(committed - HISTORY_SPAN).isoformat()}"
         try:
-            self._run(since, [commit], self._repo.git.deadline.within(HISTORY_SECONDS))
-        except GitError:
-            return
+            self._run(since, [commit], self._repo.git.deadline.for_optional_step(HISTORY_SECONDS))
+        except GitError as error:
+            log.debug("Going on without the history: %s", error)
+            self._repo.losses.add(NO_HISTORY)
 
     def _run(self, extent: str, commits: Iterable[str], deadline: Deadline) -> None:
         # Refs tell the server what we have, so that later fetches bring only what is missing.
         refspecs = [f"+{commit}:refs/pinned/{commit}" for commit in sorted(commits)]
         options = ["--quiet", "--no-tags", "--no-recurse-submodules", extent, "--end-of-options"]
         self._repo.git.run("fetch", *options, self._url, *refspecs, env=self._env, deadline=deadline)
+
+
+def _with_cure(complaint: str) -> str:
+    if "ran out of time" in complaint:
+        return complaint
+    cure = "Check the network and any proxy, and run again"
+    if is_about_a_certificate(complaint):
+        cure = TRUST_THE_CA
+    elif REFUSAL.search(complaint):
+        cure = "Check that the token has contents: read, and run again"
+    return f"{complaint.rstrip('.')}. {cure}."

@@ -1,18 +1,22 @@
 """Runs git with no prompt, no secret in its arguments and no life beyond the deadline."""
 
+import logging
 import os
 import signal
 import subprocess
+import time
 from collections.abc import Collection, Mapping
-from contextlib import suppress
 from pathlib import Path
 
 from pr_verdict.deadline import Deadline
-from pr_verdict.errors import GitError
+from pr_verdict.errors import GitError, tolerating
 from pr_verdict.text import shorten, squeeze
+
+log = logging.getLogger(__name__)
 
 # Other GIT_ variables could point git at another repository, or trace a token into the log.
 KEPT_GIT_VARIABLES = ("GIT_SSL_", "GIT_EXEC_PATH")
+STOP_SECONDS = 0.5  # for git to drop its locks, before it is killed
 
 
 def config_variables(config: Mapping[str, str]) -> dict[str, str]:
@@ -43,6 +47,7 @@ class Git:
         env: Mapping[str, str] | None = None,
         ok: Collection[int] = (0,),
     ) -> bytes:
+        started = time.monotonic()
         try:
             process = subprocess.Popen(
                 ["git", *arguments],
@@ -60,12 +65,16 @@ class Git:
             output, complaint = process.communicate(stdin, (deadline or self.deadline).remaining())
         except subprocess.TimeoutExpired:
             _stop(process)
-            process.communicate()
+            _reap(process)
+            log.debug("git %s ran out of time after %.2f s", arguments[0], time.monotonic() - started)
             raise GitError(f"git {arguments[0]} ran out of time. Run again, or raise timeout.") from None
         self._running.discard(process)
+        log.debug(
+            "git %s: exit %s after %.2f s", arguments[0], process.returncode, time.monotonic() - started
+        )
         if process.returncode not in ok:
             cause = shorten(squeeze(complaint.decode(errors="replace")), 400)
-            raise GitError(f"git {arguments[0]} failed: {cause}")
+            raise GitError(f"git {arguments[0]} failed: {cause}", output)
         return output
 
     def text(self, *arguments: str, env: Mapping[str, str] | None = None, ok: Collection[int] = (0,)) -> str:
@@ -77,8 +86,15 @@ class Git:
             _stop(process)
 
 
-def _stop(process: subprocess.Popen[bytes]) -> None:
+def _stop(process: subprocess.Popen[bytes], ending: signal.Signals = signal.SIGTERM) -> None:
     """Ends the whole group, since git's helpers hold the pipes open. SIGTERM lets git drop its locks."""
     if process.poll() is None:
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, signal.SIGTERM)
+        with tolerating(ProcessLookupError):
+            os.killpg(process.pid, ending)
+
+
+def _reap(process: subprocess.Popen[bytes]) -> None:
+    try:
+        process.communicate(timeout=STOP_SECONDS)
+    except subprocess.TimeoutExpired:
+        _stop(process, signal.SIGKILL)

@@ -1,5 +1,6 @@
 """Log and blame, within the history that the repository really holds."""
 
+import logging
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -12,8 +13,11 @@ from pr_verdict.errors import GitError
 from pr_verdict.repo.repository import Repository
 from pr_verdict.text import decode
 
+log = logging.getLogger(__name__)
+
 MAX_COMMITS = 10_000  # years in all but the busiest repositories; every walk stops there
 LAST_TIMESTAMP = 253_402_300_799  # the end of the year 9999
+PART_OF_HISTORY = "Part of the history could not be read, so the undoing of an earlier fix may be missed."
 
 Span = tuple[int, int]  # the first line and the last
 
@@ -37,7 +41,7 @@ class Patch(NamedTuple):
 
 
 class Log:
-    """The history up to `tip`. What is missing, or comes too late, is left out: nothing here fails."""
+    """The history up to `tip`. What is missing, or comes too late, is left out and noted as a loss."""
 
     def __init__(self, repo: Repository, tip: str, deadline: Deadline) -> None:
         self._repo = repo
@@ -99,12 +103,15 @@ class Log:
     def _run(self, *arguments: str, stdin: bytes = b"", deadline: Deadline | None = None) -> bytes:
         deadline = deadline or self._deadline
         if not deadline.remaining():
+            log.debug("No time is left for git %s", arguments[0])
+            self._repo.losses.add(PART_OF_HISTORY)
             return b""
         try:
-            # Git dies with 128 at a missing object. What it printed until then is sound.
-            return self._repo.git.run(*arguments, stdin=stdin, deadline=deadline, ok=(0, 128))
-        except GitError:
-            return b""
+            return self._repo.git.run(*arguments, stdin=stdin, deadline=deadline)
+        except GitError as error:
+            log.debug("Going on without part of the history: %s", error)
+            self._repo.losses.add(PART_OF_HISTORY)
+            return error.output  # git dies at a missing object, but what it printed until then is sound
 
 
 def _day(timestamp: int) -> date:

@@ -39,6 +39,7 @@ class Repository:
         self.git = Git(self.directory, deadline, isolation)
         self.git.run("init", "--quiet", "--bare", "--template=", f"--object-format={object_format}")
         self.lender: Git | None = None  # a partial clone whose objects this borrows, which can fetch more
+        self.losses: set[str] = set()  # context that could not be had, in words for the review
         self._trees: dict[str, dict[str, Entry]] = {}
 
     def __enter__(self) -> Self:

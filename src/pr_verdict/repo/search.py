@@ -1,13 +1,15 @@
 """Finds words and patterns in every file of a commit."""
 
+import logging
 import os
 import re
 from collections.abc import Callable, Iterable, Sequence
-from contextlib import suppress
 from itertools import groupby
 
-from pr_verdict.errors import GitError
+from pr_verdict.errors import GitError, tolerating
 from pr_verdict.repo.repository import Repository
+
+log = logging.getLogger(__name__)
 
 Occurrences = dict[str, dict[str, list[int]]]  # word, path, lines
 
@@ -15,6 +17,7 @@ SEARCH_SECONDS = 20  # related code helps a review, but is not worth a longer wa
 PATTERN_SECONDS = 2  # a model's pattern may backtrack for ever
 MAX_WORD = 80  # a longer one is data
 WORDS_PER_PATTERN = 750  # PCRE refuses a pattern that compiles to more than 64 KB
+NO_RELATED_CODE = "The search for related code failed or ran out of time, so the review may lack callers."
 
 _ROW = re.compile(r"[0-9a-f]+:([^\0]+)\0(\d+)\0(?:\d+\0)?(\w+)\n")
 _MATCHING_LINE = re.compile(r"^[0-9a-f]+:([^\0]+)\0(\d+)\0", re.MULTILINE)
@@ -23,7 +26,7 @@ _MATCHING_LINE = re.compile(r"^[0-9a-f]+:([^\0]+)\0(\d+)\0", re.MULTILINE)
 def find_words(
     repo: Repository, commit: str, words: Iterable[str], wanted: Callable[[str], bool]
 ) -> Occurrences:
-    """Where each whole ASCII word stands in the wanted text files. A search that fails finds nothing."""
+    """Where each whole ASCII word stands in the wanted text files. A search that fails is noted as a loss."""
     valid = sorted({word for word in words if re.fullmatch(rf"\w{{1,{MAX_WORD}}}", word, re.ASCII)})
     found: Occurrences = {}
     for start in range(0, len(valid), WORDS_PER_PATTERN):
@@ -52,7 +55,7 @@ def lines_matching(repo: Repository, commit: str, pattern: str, paths: Sequence[
 def _grep_pattern(repo: Repository, pattern: str, *options: str) -> bytes:
     deadline = repo.git.deadline.within(PATTERN_SECONDS)
     for dialect in ("-P", "-E"):
-        with suppress(GitError):
+        with tolerating(GitError):
             return repo.git.run(
                 "grep", "-I", "-z", dialect, "-e", pattern, *options, deadline=deadline, ok=(0, 1)
             )
@@ -60,14 +63,15 @@ def _grep_pattern(repo: Repository, pattern: str, *options: str) -> bytes:
 
 
 def _grep(repo: Repository, commit: str, words: Sequence[str]) -> bytes:
-    deadline = repo.git.deadline.within(SEARCH_SECONDS)
+    deadline = repo.git.deadline.for_optional_step(SEARCH_SECONDS)
     # PCRE is several times as fast, but git may be built without it.
     for pattern in (["-P", "-e", rf"\b{_prefix_tree(words)}\b"], ["-w", "-E", "-e", "|".join(words)]):
         try:
             options = ["-I", "-z", "-n", "-o", *pattern, commit, "--"]
             return repo.git.run("grep", *options, env={"LC_ALL": "C"}, deadline=deadline, ok=(0, 1))
-        except GitError:
-            continue
+        except GitError as error:
+            log.debug("A search for related code failed: %s", error)
+    repo.losses.add(NO_RELATED_CODE)
     return b""
 
 

@@ -73,6 +73,7 @@ def review(
     unverified = {path: f"A finding could not be verified. {why}" for path, why in verified.failures.items()}
     usage = reviewers.meter.total()
     outages = _caveats([*found.outages, *verified.outages], usage.fallbacks)
+    losses = sorted(change_set.change.repo.losses)
     return replace(
         empty,
         usage=usage,
@@ -81,7 +82,7 @@ def review(
         rechecks=rechecks,
         read=[path for path in paths if path not in found.unread and path not in work.unread],
         unread={**change_set.unread, **work.unread, **unverified, **found.unread},
-        caveats=[*empty.caveats, *cost_of_bulk(work, usage), *outages],
+        caveats=[*empty.caveats, *cost_of_bulk(work, usage), *outages, *losses],
         plans=sorted({file.path for chunk in context.chunks if chunk.is_plan for file in chunk.files}),
     )
 
