@@ -45,14 +45,14 @@ def html(status=502):
     return answer(status, "<html><body><h1>Unicorn!</h1></body></html>", {"Content-Type": "text/html"})
 
 
-def rate_limit(status=403, reset_in=0):
-    """The hourly limit. GraphQL reports it with status 200."""
+def rate_limit(status=403, reset_in=0, kind="RATE_LIMITED"):
+    """The hourly limit. GraphQL reports it with status 200, as RATE_LIMITED or RATE_LIMIT."""
     message = "API rate limit exceeded for installation ID 1."
 
     def fault(request, proceed):
         headers = {"x-ratelimit-remaining": "0", "x-ratelimit-reset": str(int(time.time() + reset_in))}
         if request.kind == "graphql":
-            return Reply(200, {"errors": [{"type": "RATE_LIMITED", "message": message}]}, headers)
+            return Reply(200, {"errors": [{"type": kind, "message": message}]}, headers)
         return error_reply(status, message, headers=headers)
 
     return fault

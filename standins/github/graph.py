@@ -86,6 +86,8 @@ class _View:
     def __init__(self, github, token):
         self.github, self.token = github, token
         self.may_resolve = token.allows("contents", "write") and token.allows("pull_requests", "write")
+        # Without the permission GitHub is reported to give an empty list, and no error.
+        self.sees_issues = not github.private or token.allows("issues", "read")
 
     def root(self):
         return {
@@ -148,7 +150,7 @@ class _View:
             "reviews": _connection(list(filter(self.sees, pull.reviews)), self.review),
             "reviewThreads": _connection(threads, lambda thread: self.thread(pull, thread)),
             "comments": _connection(pull.comments, lambda comment: self.post("IC", comment)),
-            "closingIssuesReferences": _connection(pull.closes, self.issue),
+            "closingIssuesReferences": _connection(pull.closes if self.sees_issues else [], self.issue),
             "timelineItems": _connection(pull.dismissals, self.dismissal),
         }
 
@@ -162,6 +164,9 @@ class _View:
     def issue(self, issue):
         return issue | {"url": f"{self.github.url}/{self.github.full_name}/issues/{issue['number']}"}
 
+    def did_author(self, post):
+        return post.author is self.token.account and (self.github.knows_its_bots or not post.author.is_bot)
+
     def post(self, prefix, post):
         return {
             "id": f"{prefix}_{post.id}",
@@ -169,7 +174,7 @@ class _View:
             "url": post.url,
             "body": post.body,
             "createdAt": post.created_at,
-            "viewerDidAuthor": post.author is self.token.account,
+            "viewerDidAuthor": self.did_author(post),
             "author": _actor(post.author),
             "editor": _actor(post.editor),
         }

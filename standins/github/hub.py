@@ -5,6 +5,7 @@ import itertools
 import threading
 import time
 from dataclasses import KW_ONLY, dataclass
+from ssl import SSLContext
 
 from standins.github import anchors, graph, rest, smart_http
 from standins.github.faults import Injection
@@ -31,6 +32,8 @@ class GitHub:
     refuse_dismissals: int | None = None  # 403 or 422
     dismissal_revives_older: bool = True  # not documented, so the harder case is the default
     latency: float = 0.0  # seconds a request, git's too
+    knows_its_bots: bool = True  # whether `viewerDidAuthor` holds for an App; nobody has seen it either way
+    tls: SSLContext | None = None  # a server's, for HTTPS; only before it starts
 
     def __post_init__(self):
         self.lock = threading.RLock()
@@ -48,7 +51,7 @@ class GitHub:
         self.token = self.new_token()
 
     def __enter__(self):
-        self._server = Server(self._answer)
+        self._server = Server(self._answer, self.tls)
         self.url = self._server.url
         return self
 
@@ -92,12 +95,19 @@ class GitHub:
     def app(self, name):
         return self.person(f"{name}[bot]")
 
-    def new_token(self, account=None, *, contents="read", pull_requests="write", statuses="write"):
+    def new_token(
+        self, account=None, *, contents="read", pull_requests="write", statuses="write", issues="read"
+    ):
         """A `GITHUB_TOKEN`, or the token of an App or a person. A permission is none, read or write."""
         account = account or self.bot
         kind = "actions" if account is self.bot else "app" if account.is_bot else "pat"
         value = f"ghp_{self.new_id():036}" if kind == "pat" else f"ghs_{self.new_id()}_{'aB3-x_Y.' * 63}z"
-        permissions = {"contents": contents, "pull_requests": pull_requests, "statuses": statuses}
+        permissions = {
+            "contents": contents,
+            "pull_requests": pull_requests,
+            "statuses": statuses,
+            "issues": issues,
+        }
         self.tokens[value] = Token(value, kind, account, permissions)
         return value
 

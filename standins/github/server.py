@@ -2,6 +2,7 @@
 
 import contextlib
 import socket
+import ssl
 import threading
 from http.server import BaseHTTPRequestHandler
 from socketserver import ThreadingTCPServer
@@ -17,10 +18,12 @@ class Server(ThreadingTCPServer):
     daemon_threads = True
     request_queue_size = 128
 
-    def __init__(self, answer):
+    def __init__(self, answer, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.answer = answer
-        self.url = f"http://127.0.0.1:{self.server_address[1]}"
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_address[1]}"
         self.stopping = threading.Event()
         self.crashes = []
         self._thread = threading.Thread(target=self._accept, daemon=True)
@@ -40,7 +43,7 @@ class Server(ThreadingTCPServer):
     def finish_request(self, request, client_address):
         try:
             super().finish_request(request, client_address)
-        except ConnectionError:
+        except (ConnectionError, ssl.SSLError):
             pass  # tests kill clients
         except Exception as error:
             self.crashes.append(error)

@@ -29,6 +29,7 @@ GITHUB_FAULTS = {
     "pending": faults.refuse(
         422, "Unprocessable Entity", ["User can only have one pending review per pull request"]
     ),
+    "rate limit, by its other name": faults.rate_limit(429, kind="RATE_LIMIT"),
 }
 # From one verdict to the other, which takes every kind of request that a review makes.
 JOURNEYS = {"approved to blocked": (CLEAN, BUGGY), "blocked to approved": (BUGGY, CLEAN)}

@@ -1,7 +1,7 @@
 """Requests to one repository through PyGithub, repeated only where repeating is safe."""
 
 import json
-import math
+import logging
 import threading
 import time
 from collections.abc import Callable, Mapping
@@ -9,14 +9,17 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import tenacity
 
-from pr_verdict.deadline import Deadline
+from pr_verdict.deadline import Deadline, call_within
 from pr_verdict.errors import GitHubError
 from pr_verdict.github.endpoints import Endpoints
+from pr_verdict.network import TRUST_THE_CA, is_about_a_certificate
 from pr_verdict.settings import GitHubAddresses, Keys
 from pr_verdict.text import shorten, squeeze
 
 if TYPE_CHECKING:
     from github.Requester import Requester
+
+log = logging.getLogger(__name__)
 
 Result = TypeVar("Result")
 
@@ -24,8 +27,16 @@ ATTEMPTS = 4
 FIRST_WAIT = 1.0  # seconds, doubled at each attempt
 RATE_LIMIT_WAIT = 60.0  # GitHub's advice where it names no time
 REQUEST_SECONDS = 20  # GitHub itself gives up after 10
-LAST_REQUEST_SECONDS = 3  # past the deadline, the error status is still worth one try
+LAST_REQUEST_SECONDS = 1  # past the deadline, the error status is still worth one try
 NO_ANSWER = (OSError, RuntimeError, AssertionError)  # the last two are PyGithub's, for a stray host
+UNTRUSTED = 495  # stands for a certificate that was refused, which another try will not cure
+GRAPHQL_STATUSES = {
+    "NOT_FOUND": 404,
+    "FORBIDDEN": 403,
+    "INSUFFICIENT_SCOPES": 403,
+    "RATE_LIMIT": 429,
+    "RATE_LIMITED": 429,
+}
 CURES = {
     401: "Check github_token, or GITHUB_TOKEN at a terminal.",
     403: "Give the token contents: read, pull-requests: write and statuses: write.",
@@ -51,9 +62,11 @@ class Client:
         self._keys = keys
         self._deadline = deadline
         self._own = threading.local()
+        self._unanswered = ""  # what a request was still doing when the time was up
 
     def get(self, doing: str, path: str, *, attempts: int = ATTEMPTS, **parameters: object) -> Any:
         """`doing` completes the sentence "Could not ..."."""
+        self._check_time_to_read()
         return self.retrying(lambda: self._send(doing, "GET", self._url(path), parameters, None), attempts)
 
     def write(self, doing: str, verb: str, path: str, body: Mapping[str, object] | None = None) -> Any:
@@ -64,6 +77,7 @@ class Client:
         return self._send(doing, verb, self._url(path), {}, body)
 
     def graphql(self, doing: str, query: str, **variables: object) -> Any:
+        self._check_time_to_read()
         body = {"query": query, "variables": variables}
         return self.retrying(lambda: self._send(doing, "POST", self.endpoints.graphql, {}, body)["data"])
 
@@ -85,12 +99,33 @@ class Client:
     def _url(self, path: str) -> str:
         return f"/repos/{self.repository}/{path}"
 
-    def _send(self, doing: str, verb: str, url: str, parameters: dict[str, Any], body: object) -> Any:
+    def _check_time_to_read(self) -> None:
+        """The last moments go to the writes that mark the failure."""
+        if self._unanswered:
+            raise _too_slow(self._unanswered)
+
+    def _request(
+        self, doing: str, verb: str, url: str, parameters: dict[str, Any], body: object
+    ) -> tuple[int, dict[str, Any], str]:
+        requester = self._requester()
+        seconds = max(LAST_REQUEST_SECONDS, self._deadline.remaining())
         try:
-            status, headers, text = self._requester().requestJson(verb, url, parameters, input=body)
+            return call_within(seconds, lambda: requester.requestJson(verb, url, parameters, input=body))
+        except TimeoutError:
+            self._own.client = None  # it is still in that request
+            self._unanswered = doing
+            raise _too_slow(doing) from None
         except NO_ANSWER as error:
-            cause = self._keys.redact(shorten(str(error), 200))
-            raise GitHubError(f"Could not {doing}: no answer from GitHub ({cause}). Run again.") from None
+            raise _no_answer(doing, self._keys.redact(str(error))) from None
+
+    def _send(self, doing: str, verb: str, url: str, parameters: dict[str, Any], body: object) -> Any:
+        started = time.monotonic()
+        try:
+            status, headers, text = self._request(doing, verb, url, parameters, body)
+        except GitHubError as error:
+            log.debug("%s %s: %s", verb, url, error)
+            raise
+        log.debug("%s %s, to %s: %s after %.1f s", verb, url, doing, status, time.monotonic() - started)
         try:
             data = json.loads(text) if status != 204 else {}
         except ValueError:
@@ -100,20 +135,20 @@ class Client:
         is_whole = isinstance(data, dict) and data.get("data") if is_query else isinstance(data, dict | list)
         if 200 <= status < 300 and is_whole and not errors:
             return data
-        raise _failure(doing, status, headers, data if isinstance(data, dict) else {})
+        failure = _failure(doing, status, headers, data if isinstance(data, dict) else {})
+        log.debug("%s", failure)
+        raise failure
 
     def _requester(self) -> "Requester":
         """One for each thread: a shared one can hand a thread another's response."""
         from github import Auth, Github  # slow to import, and a fetch can start without it
 
-        seconds = min(REQUEST_SECONDS, max(LAST_REQUEST_SECONDS, math.ceil(self._deadline.remaining())))
-        if getattr(self._own, "seconds", 0) != seconds:
+        if not getattr(self._own, "client", None):
             token = self._keys.github_token
-            self._own.seconds = seconds
             self._own.client = Github(
                 auth=Auth.Token(token) if token else None,
                 base_url=self.endpoints.api,
-                timeout=seconds,
+                timeout=REQUEST_SECONDS,
                 retry=None,  # its default repeats a POST
                 seconds_between_requests=None,
                 seconds_between_writes=None,
@@ -127,6 +162,19 @@ def may_pass(error: GitHubError) -> bool:
     return error.status in (0, 429) or error.status >= 500
 
 
+def _too_slow(doing: str) -> GitHubError:
+    return GitHubError(f"Could not {doing}: no answer from GitHub in time. Run again, or raise timeout.")
+
+
+def _no_answer(doing: str, complaint: str) -> GitHubError:
+    # requests puts the address first, and the cause last.
+    cause = shorten(complaint.rpartition("(Caused by ")[2], 200)
+    if is_about_a_certificate(complaint):
+        message = f"Could not {doing}: GitHub's certificate is not trusted ({cause}). {TRUST_THE_CA}."
+        return GitHubError(message, UNTRUSTED)
+    return GitHubError(f"Could not {doing}: no answer from GitHub ({cause}). Run again.")
+
+
 def _failure(doing: str, status: int, headers: Mapping[str, str], data: Mapping[str, Any]) -> GitHubError:
     errors = data.get("errors") or []
     details = [
@@ -136,10 +184,9 @@ def _failure(doing: str, status: int, headers: Mapping[str, str], data: Mapping[
     reason = shorten(squeeze(" ".join(details) or str(data.get("message", "an unreadable reply"))), 300)
     if 200 <= status < 300:  # GraphQL's errors, or a page that is not GitHub's
         kind = str(errors[0].get("type")) if errors and isinstance(errors[0], dict) else ""
-        status = {"NOT_FOUND": 404, "FORBIDDEN": 403, "INSUFFICIENT_SCOPES": 403, "RATE_LIMITED": 429}.get(
-            kind, 502
-        )
-    if status == 429 or (status == 403 and ("rate limit" in reason.lower() or "retry-after" in headers)):
+        status = GRAPHQL_STATUSES.get(kind, 502)
+    says_limit = "rate limit" in reason.lower()
+    if status == 429 or (status in (403, 502) and says_limit) or (status == 403 and "retry-after" in headers):
         return RateLimitedError(doing, _rate_limit_wait(headers))
     cure = CURES.get(status, "Run again." if status >= 500 else "See docs/troubleshooting.md.")
     return GitHubError(

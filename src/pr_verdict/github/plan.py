@@ -10,7 +10,7 @@ from pr_verdict.github.inline import comment_for
 from pr_verdict.github.markers import SIGNATURE, ReviewMarker, encoded, fitted, signed
 from pr_verdict.github.memory import load_state
 from pr_verdict.github.pull import OwnReview, Pull
-from pr_verdict.github.status import Status
+from pr_verdict.github.status import WAY_OUT, Status
 from pr_verdict.github.threads import Answer, sync_threads
 from pr_verdict.github.writes import DismissReview, PostReview, SetStatus, Write
 from pr_verdict.repo.diff import FileChange
@@ -66,7 +66,8 @@ def plan_writes(pull: Pull, conclusion: Conclusion, run: str) -> Plan:
     may_lift = event != "REQUEST_CHANGES" and (verdict is not Verdict.INCOMPLETE or conclusion.is_by_a_person)
     lifted = _dismissals(pull, "CHANGES_REQUESTED", "no finding blocks this any more.") if may_lift else []
 
-    status = Status(STATUS_STATES.get(verdict, "success"), report.headline)
+    description = f"{report.headline}. {WAY_OUT}" if verdict is Verdict.INCOMPLETE else report.headline
+    status = Status(STATUS_STATES.get(verdict, "success"), description)
     unposted_cost = report.review.usage.cost if standing else 0.0
     return Plan(
         review=standing or _new_review(pull, conclusion, run),

@@ -1,13 +1,16 @@
 """A pull request as it stands, with the bot's own reviews and threads, in one query."""
 
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from pr_verdict.context.documents import Document
 from pr_verdict.credentials import masked
+from pr_verdict.errors import GitHubError
 from pr_verdict.findings import Source
 from pr_verdict.github.client import Client
+from pr_verdict.github.issues import unlisted_issues
 from pr_verdict.github.lookups import compare
 from pr_verdict.github.markers import (
     ReviewMarker,
@@ -18,6 +21,8 @@ from pr_verdict.github.markers import (
     was_signed,
 )
 from pr_verdict.tracking.coverage import scope_of
+
+log = logging.getLogger(__name__)
 
 DISMISSAL_PREFIX = "pr-verdict: "  # tells the bot's dismissals from those of the person whose token it uses
 # GitHub dismisses stale approvals in the name of whoever moved the branch, with one of these or no message.
@@ -121,6 +126,7 @@ class Pull:
     threads: Sequence[Thread] = ()  # under the bot's findings
     comments: Sequence[Comment] = ()  # the newest outside any thread
     issues: Sequence[Document] = ()
+    unread_issues: Sequence[str] = ()  # those that the description closes, and GitHub does not list
     twins: Sequence[int] = ()  # other open pull requests with the same head, and so the same status
 
     @property
@@ -129,11 +135,14 @@ class Pull:
 
 
 def read_pull(client: Client, number: int, with_issues: bool = False) -> Pull:
-    data = _ask(client, number, [FIELDS, *LISTS.values(), ISSUES if with_issues else ""])
+    data = _first_page(client, number, with_issues)
     pull = data["repository"]["pullRequest"]
     reviews, threads, events = (_every_page(client, number, pull, name) for name in LISTS)
     dismissals = {event["review"]["fullDatabaseId"]: event for event in events if _is_by_a_person(event)}
     is_open = pull["state"] == "OPEN"
+    viewer = data["viewer"]["login"]
+    issues = _nodes(pull.get("closingIssuesReferences"))
+    addresses = [issue["url"] for issue in issues]
     twins = []
     for other in _nodes(data["repository"]["pullRequests"]):
         if other["headRefOid"] == pull["headRefOid"] and other["number"] != number:
@@ -152,15 +161,16 @@ def read_pull(client: Client, number: int, with_issues: bool = False) -> Pull:
         is_draft=pull["isDraft"],
         is_fork=pull["isCrossRepository"],
         pushed=(pull["headRepository"] or {}).get("pushedAt") or "",
-        viewer=data["viewer"]["login"],
+        viewer=viewer,
         reviews=[
-            _own_review(review, dismissals.get(review["fullDatabaseId"]))
+            _own_review(review, dismissals.get(review["fullDatabaseId"]), viewer)
             for review in reviews
-            if _is_own(review) and review["state"] != "PENDING"
+            if _is_own(review, viewer) and review["state"] != "PENDING"
         ],
-        threads=[thread for thread in map(_thread, threads) if thread.markers],
-        comments=list(map(_comment, _nodes(pull["comments"]))),
-        issues=list(map(_issue, _nodes(pull.get("closingIssuesReferences")))),
+        threads=[thread for node in threads if (thread := _thread(node, viewer)).markers],
+        comments=_comments(pull, viewer),
+        issues=list(map(_issue, issues)),
+        unread_issues=unlisted_issues(pull["body"], client.repository, addresses) if with_issues else (),
         twins=twins,
     )
 
@@ -172,6 +182,18 @@ def read_public_pull(client: Client, number: int) -> Pull:
     tip = compare(client, base["ref"], pull["head"]["sha"]).base if is_open else base["sha"]
     title, body = masked(pull["title"]), masked(pull["body"] or "")
     return Pull(number, title, body, pull["head"]["sha"], base["ref"], tip, is_open)
+
+
+def _first_page(client: Client, number: int, with_issues: bool) -> Any:
+    fields = [FIELDS, *LISTS.values()]
+    if with_issues:
+        try:
+            return _ask(client, number, [*fields, ISSUES])
+        except GitHubError as error:
+            if error.status != 403:
+                raise
+            log.debug("Asking again without the issues, which the token may not be allowed: %s", error)
+    return _ask(client, number, fields)
 
 
 def _ask(client: Client, number: int, fields: Sequence[str], after: str | None = None) -> Any:
@@ -205,13 +227,21 @@ def _kind(account: Any) -> str:
     return str(account["__typename"]) if account else ""
 
 
-def _is_own(post: Any) -> bool:
+def _is_by(post: Any, viewer: str) -> bool:
+    """`viewerDidAuthor` is not known to hold for an App, so the login counts too."""
+    # The viewer's login ends in [bot] and an author's does not. A person may have the App's bare name.
+    suffix = "[bot]" if _kind(post["author"]) == "Bot" else ""
+    login = _login(post["author"]).removesuffix("[bot]") + suffix
+    return bool(post["viewerDidAuthor"]) or login.lower() == viewer.lower()
+
+
+def _is_own(post: Any, viewer: str) -> bool:
     bears_mark = was_signed if _was_tampered_with(post) else is_signed
-    return bool(post["viewerDidAuthor"]) and bears_mark(post["body"])
+    return _is_by(post, viewer) and bears_mark(post["body"])
 
 
-def _is_trusted(post: Any) -> bool:
-    return _is_own(post) and not _was_tampered_with(post)
+def _is_trusted(post: Any, viewer: str) -> bool:
+    return _is_own(post, viewer) and not _was_tampered_with(post)
 
 
 def _was_tampered_with(post: Any) -> bool:
@@ -225,34 +255,38 @@ def _is_by_a_person(event: Any) -> bool:
     return bool(event["review"] and _kind(event["actor"]) == "User" and is_typed)
 
 
-def _own_review(review: Any, dismissal: Any) -> OwnReview:
+def _own_review(review: Any, dismissal: Any, viewer: str) -> OwnReview:
     return OwnReview(
         id=int(review["fullDatabaseId"]),
         url=review["url"],
         state=review["state"],
         submitted=review["submittedAt"],
-        marker=read_review_marker(review["body"]) if _is_trusted(review) else None,
+        marker=read_review_marker(review["body"]) if _is_trusted(review, viewer) else None,
         dismissed_by=dismissal["actor"]["login"] if dismissal else "",
         dismissed_from=dismissal["previousReviewState"] if dismissal else "",
         dismissed_why=masked(dismissal["dismissalMessage"]) if dismissal else "",
     )
 
 
-def _thread(node: Any) -> Thread:
-    comments = list(map(_comment, _nodes(node["comments"])))
+def _thread(node: Any, viewer: str) -> Thread:
+    comments = _comments(node, viewer)
     return Thread(node["id"], comments, can_resolve=node["viewerCanResolve"] and not node["isResolved"])
 
 
-def _comment(post: Any) -> Comment:
+def _comments(parent: Any, viewer: str) -> list[Comment]:
+    return [_comment(post, viewer) for post in _nodes(parent["comments"])]
+
+
+def _comment(post: Any, viewer: str) -> Comment:
     return Comment(
         id=int(post["fullDatabaseId"]),
         url=post["url"],
         author=_login(post["author"]),
         body=masked(post["body"]),
         created=post["createdAt"],
-        is_bot=_is_own(post) or _kind(post["author"]) != "User",
+        is_bot=_is_own(post, viewer) or _kind(post["author"]) != "User",
         is_edited=bool(post["editor"]),
-        marker=read_thread_marker(post["body"]) if _is_trusted(post) else None,
+        marker=read_thread_marker(post["body"]) if _is_trusted(post, viewer) else None,
     )
 
 

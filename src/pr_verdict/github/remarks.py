@@ -1,5 +1,6 @@
 """What maintainers said in earlier pull requests about the files now changed."""
 
+import logging
 from collections.abc import Collection, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
@@ -14,6 +15,8 @@ from pr_verdict.github.markers import is_signed, read_thread_marker
 from pr_verdict.github.pull import Pull
 from pr_verdict.text import squeeze
 
+log = logging.getLogger(__name__)
+
 AUTHORS_CHECKED = 2  # each takes a request, and a first review makes ten at most
 REMARKS_SHOWN = 15
 SHORTEST_REMARK = 20  # characters; "Done" and "Thanks" teach nothing
@@ -24,7 +27,8 @@ def recent_comments(client: Client) -> list[Any]:
     newest = {"sort": "created", "direction": "desc", "per_page": 100}
     try:
         comments = client.get("read earlier comments", "pulls/comments", attempts=1, **newest)
-    except GitHubError:
+    except GitHubError as error:
+        log.debug("Going on without maintainers' earlier comments: %s", error)
         return []
     return comments if isinstance(comments, list) else []
 
@@ -55,5 +59,6 @@ def remarks(client: Client, pull: Pull, comments: Sequence[Any], paths: Collecti
 def _surely_writes(client: Client, login: str) -> bool:
     try:
         return can_write(client, login, attempts=1)
-    except GitHubError:
+    except GitHubError as error:
+        log.debug("Leaving out what %s said earlier: %s", login, error)
         return False

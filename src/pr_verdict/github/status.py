@@ -1,13 +1,17 @@
 """The commit status. It belongs to a commit, which several pull requests may share, so each names its own."""
 
+import logging
 from dataclasses import dataclass
 
 from pr_verdict.errors import GitHubError
 from pr_verdict.github.client import Client
 
+log = logging.getLogger(__name__)
+
 NAME = "pr-verdict"
 DESCRIPTION_LENGTH = 140  # GitHub's limit
 PAGE, PAGES = 100, 10
+WAY_OUT = "Comment /verdict review, or /verdict override REASON"  # ends every error status of a review
 
 
 @dataclass(frozen=True)
@@ -34,6 +38,7 @@ def read_statuses(client: Client, commit: str, number: int) -> list[Status]:
             listed = client.get("read the status", f"commits/{commit}/statuses", per_page=PAGE, page=page)
         except GitHubError as error:
             if error.status == 403:
+                log.debug("Going on without the statuses: %s", error)
                 break
             raise
         for each in listed:

@@ -1,10 +1,10 @@
 """Carries out writes to one pull request. Nothing else in the program writes to GitHub."""
 
+import logging
 from collections.abc import Iterable
-from contextlib import suppress
 from typing import NamedTuple
 
-from pr_verdict.errors import GitHubError
+from pr_verdict.errors import GitHubError, tolerating
 from pr_verdict.github.client import Client, RateLimitedError
 from pr_verdict.github.pull import DISMISSAL_PREFIX, read_pull
 from pr_verdict.github.status import read_statuses, status_fields
@@ -19,6 +19,8 @@ from pr_verdict.github.writes import (
     SetStatus,
     Write,
 )
+
+log = logging.getLogger(__name__)
 
 SETTLING = 5  # times the usual wait before a retry: a review that timed out may still be appearing
 VERDICT_REFUSALS = ("not permitted to approve", "your own pull request")
@@ -59,6 +61,7 @@ class Writer:
                 if is_refused and any(refusal in error.reason for refusal in VERDICT_REFUSALS):
                     raise VerdictRefusedError(str(error), error.status, error.reason) from None
                 if is_refused and sending.comments and "pending review" not in error.reason:
+                    log.debug("Posting again with the inline comments in the body")
                     sending.comments = []  # GitHub does not say which it refused; the body takes them all
                 elif error.status not in (401, 403, 404) and (posted := sending.find()):
                     return posted
@@ -78,16 +81,16 @@ class Writer:
             case PostComment(body):
                 client.write_once("reply to the command", "POST", f"issues/{number}/comments", {"body": body})
             case ResolveThread(thread):
-                with suppress(GitHubError):  # it takes contents: write, which a reviewer need not have
+                with tolerating(GitHubError):  # it takes contents: write, which a reviewer need not have
                     client.graphql("resolve a thread", RESOLVE, id=thread)
             case DeleteComment(comment):
-                with suppress(GitHubError):  # another run may have got there first
+                with tolerating(GitHubError):  # another run may have got there first
                     client.write_once(
                         "delete a repeated comment", "DELETE", f"pulls/comments/{comment}", None
                     )
             case Acknowledge(comment, is_in_thread):
                 path = f"{'pulls' if is_in_thread else 'issues'}/comments/{comment}/reactions"
-                with suppress(GitHubError):  # a courtesy, which must not stand in the way of the command
+                with tolerating(GitHubError):  # a courtesy, which must not stand in the way of the command
                     client.write_once("react", "POST", path, {"content": "eyes"})
 
     def _dismiss(self, write: DismissReview) -> None:

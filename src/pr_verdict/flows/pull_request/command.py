@@ -1,5 +1,7 @@
 """Answers people: `/verdict` commands, replies under a finding, and GitHub's own Dismiss button."""
 
+import logging
+
 from pr_verdict.errors import GitHubError
 from pr_verdict.flows.pull_request.conclude import record
 from pr_verdict.flows.pull_request.obey import SETTING_ASIDE, Order, named_findings, present_state
@@ -12,6 +14,8 @@ from pr_verdict.github.plan import plan_withdrawals
 from pr_verdict.github.pull import Pull, read_pull
 from pr_verdict.github.writes import Acknowledge, PostComment, ReplyInThread
 from pr_verdict.tracking.state import TrackingState
+
+log = logging.getLogger(__name__)
 
 IDS_NAMED = 50
 
@@ -28,6 +32,7 @@ def answer_comment(session: Session, said: Said) -> Outcome:
         return _run(session, said, command)
     except GitHubError as error:
         if session.lacks_secrets and error.status == 403:
+            log.debug("Taking this for a read-only token: %s", error)
             return skipped(NO_SECRETS)
         raise
 

@@ -3,15 +3,17 @@
 A run that fails posts no review. So a job with an `exclude` names itself in the link of its error status.
 """
 
-from contextlib import suppress
+import logging
 
 from pr_verdict.errors import GitHubError
 from pr_verdict.flows.pull_request.session import Session
 from pr_verdict.github.pull import Pull
-from pr_verdict.github.status import Status, read_statuses
+from pr_verdict.github.status import WAY_OUT, Status, read_statuses
 from pr_verdict.github.writes import SetStatus
 from pr_verdict.tracking.coverage import Coverage, Job
 from pr_verdict.tracking.state import TrackingState
+
+log = logging.getLogger(__name__)
 
 JOB_IN_LINK = "#job-"
 
@@ -20,9 +22,13 @@ def mark_error(session: Session, head: str, number: int) -> None:
     job, link = Job.of(session.settings.review), session.run_url
     if link and job.excludes:
         link += JOB_IN_LINK + "-".join((job.name, *job.excludes))
-    if head:
-        with suppress(GitHubError):  # the step fails anyway, with the first cause
-            session.writer(number).carry_out([SetStatus(head, Status("error", "The review failed", link))])
+    if not head:
+        return
+    status = Status("error", f"The review failed. {WAY_OUT}", link)
+    try:
+        session.writer(number).carry_out([SetStatus(head, status)])
+    except GitHubError as error:  # the step fails anyway, with the first cause
+        log.warning("The commit is not marked as failed. %s", error)
 
 
 def failed_jobs(session: Session, pull: Pull, state: TrackingState) -> list[Coverage]:

@@ -1,5 +1,6 @@
 """Brings a pull request's change from GitHub, overlapping the waits."""
 
+import logging
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -8,8 +9,10 @@ from typing import Any
 
 from pr_verdict.context.change_set import ChangeSet, read_change_set
 from pr_verdict.context.documents import Document, Remark
+from pr_verdict.deadline import call_within
 from pr_verdict.flows.pull_request.session import Session
 from pr_verdict.github.events import Push
+from pr_verdict.github.issues import why_withheld
 from pr_verdict.github.lookups import Comparison, compare
 from pr_verdict.github.pull import Pull
 from pr_verdict.github.remarks import recent_comments, remarks
@@ -17,6 +20,10 @@ from pr_verdict.repo.change import Change
 from pr_verdict.repo.fetch import Remote
 from pr_verdict.repo.repository import Repository
 from pr_verdict.tracking.coverage import Coverage
+
+log = logging.getLogger(__name__)
+
+REMARKS_SECONDS = 20  # earlier comments help a review, but are not worth a longer wait
 
 
 class Fetcher:
@@ -52,7 +59,10 @@ class Fetcher:
         if with_history:
             self._fetch_history()
         change = Change(self._repo, merge_base, pull.head, pull.base_tip, pull.title, pull.body)
-        return self._read(change, pull.issues)
+        change_set = self._read(change, pull.issues)
+        if not pull.unread_issues:
+            return change_set
+        return replace(change_set, withheld=(*change_set.withheld, why_withheld(pull.unread_issues)))
 
     def as_reviewed(self, coverage: Coverage) -> ChangeSet | None:
         """The change as an earlier review read it, or None where its commits are gone."""
@@ -65,7 +75,13 @@ class Fetcher:
 
     def remarks(self, pull: Pull, paths: Collection[str]) -> list[Remark]:
         assert self._comments, "change_set comes first"
-        return remarks(self._session.client, pull, self._comments.result(), paths)
+        client, comments = self._session.client, self._comments
+        deadline = self._session.deadline.for_optional_step(REMARKS_SECONDS)
+        try:
+            return call_within(deadline.remaining(), lambda: remarks(client, pull, comments.result(), paths))
+        except TimeoutError:
+            log.debug("Going on without maintainers' earlier comments, which took too long to read")
+            return []
 
     def _read(self, change: Change, issues: Sequence[Document] = ()) -> ChangeSet:
         settings = self._session.settings

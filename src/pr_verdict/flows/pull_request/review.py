@@ -1,6 +1,6 @@
 """Reviews a pull request and posts the verdict."""
 
-from contextlib import suppress
+import logging
 from dataclasses import replace
 
 from pr_verdict.context.documents import CLOSED_ISSUES
@@ -20,6 +20,8 @@ from pr_verdict.review.reviewers import Reviewers
 from pr_verdict.tracking.coverage import Job
 from pr_verdict.tracking.state import TrackingState
 
+log = logging.getLogger(__name__)
+
 PUBLISHING_SHARE = 0.1  # of the timeout is kept from the models, so that what they did find is posted
 PUBLISHING_SECONDS = 45
 NO_SECRETS = (
@@ -31,11 +33,7 @@ def review_pull_request(session: Session, push: Push) -> Outcome:
     with open_fetcher(session) as fetcher:
         if push.base and not session.lacks_secrets:
             fetcher.begin(push)
-        try:
-            pull = read_pull(session.client, push.number, CLOSED_ISSUES in session.settings.review.spec)
-        except GitHubError:
-            mark_error(session, push.head, push.number)
-            raise
+        pull = _read(session, push, with_issues=CLOSED_ISSUES in session.settings.review.spec)
         if not pull.is_open:
             return skipped("The pull request is closed.")
         try:
@@ -44,6 +42,23 @@ def review_pull_request(session: Session, push: Push) -> Outcome:
             return skipped(why_not) if why_not else _review(session, fetcher, pull, push)
         except VerdictError as error:
             return _after_failure(session, pull, push, error)
+
+
+def mark_stopped(session: Session, push: Push) -> None:
+    """Sets the error status for a run that was stopped before it could do so itself."""
+    pull = _read(session, push, with_issues=False)
+    is_current = pull.is_open and push.head in ("", pull.head)
+    is_overridden = pull.scope in load_state(pull).overridden_commits
+    if is_current and not is_overridden and not _has_verdict_to_keep(session, pull, pull.scope, push):
+        mark_error(session, pull.head, pull.number)
+
+
+def _read(session: Session, push: Push, *, with_issues: bool) -> Pull:
+    try:
+        return read_pull(session.client, push.number, with_issues)
+    except GitHubError:
+        mark_error(session, push.head, push.number)
+        raise
 
 
 def _why_not_eligible(session: Session, pull: Pull, push: Push) -> str:
@@ -101,11 +116,13 @@ def _disputes(session: Session, pull: Pull, state: TrackingState, push: Push) ->
 def _after_failure(session: Session, pull: Pull, push: Push, error: VerdictError) -> Outcome:
     """Sets the error status and raises, unless a person has let this commit through."""
     now = pull
-    with suppress(GitHubError):
+    try:
         now = read_pull(session.client, pull.number)
         obeyed = present_state(session, now)
         if now.scope == pull.scope and now.scope in obeyed.state.overridden_commits:
             return replace(record(session, now, obeyed), warnings=(f"Waived: {error}",))
+    except GitHubError as second:
+        log.debug("Could not look for an override: %s", second)
     if not _has_verdict_to_keep(session, now, pull.scope, push):
         mark_error(session, pull.head, pull.number)
     raise error

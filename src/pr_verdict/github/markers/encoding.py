@@ -2,6 +2,7 @@
 
 import base64
 import json
+import logging
 import re
 import zlib
 from collections.abc import Callable
@@ -12,6 +13,8 @@ from pydantic import TypeAdapter
 
 from pr_verdict.github.markers import format1
 from pr_verdict.github.markers.content import ReviewMarker, ThreadMarker
+
+log = logging.getLogger(__name__)
 
 Marker = TypeVar("Marker", ReviewMarker, ThreadMarker)
 
@@ -57,7 +60,9 @@ def _read(body: str, kind: type[Marker], from_format_1: Callable[[object], Marke
     try:
         data = json.loads(zlib.decompress(base64.b64decode(match[2])))
         content: Marker = from_format_1(data) if match[1] == "1" else _adapters()[kind].validate_python(data)
-    except (ValueError, zlib.error):
+    except (ValueError, zlib.error) as error:
+        # Only the error's name is shown: its words may quote what the marker holds.
+        log.debug("A marker cannot be read (%s)", type(error).__name__)
         return None
     return content
 
