@@ -243,3 +243,9 @@ def test_a_broken_install_does_not_block(world):
     broken = write(world.directory / "broken", {"jinja2.py": "raise ImportError"})
     done = installed.run(world, "hook", env=installed.environment(world, PYTHONPATH=str(broken)))
     assert (done.code, "ImportError" in done.err) == (1, True)
+
+
+def test_a_model_that_thinks_has_minutes(world, session):
+    session.call()
+    assert world.verifier_calls
+    assert all(int(call.headers["x-server-timeout"]) > 300 for call in world.models.calls)

@@ -33,12 +33,19 @@ def test_it_is_off_until_turned_on_and_then_says_what_is_sent(world, hook):
     assert "sent to gemini-3.8-flash" in done.out
     assert "what you and Claude said" in done.out
     ((ours,),) = (group["hooks"] for group in json.loads(file.read_text())["hooks"]["PreToolUse"])
-    assert (ours["timeout"], ours["command"].endswith(" hook --model=gemini-3.8-flash")) == (50, True)
+    assert (ours["timeout"], ours["command"].endswith(" hook --model=gemini-3.8-flash")) == (600, True)
     assert not any(key in file.read_text() for key in world.models.keys.values())
     assert "is on" in hook("status").out
     assert "needs a key" in hook("status", GEMINI_API_KEY="").out
     hook("off")
     assert (json.loads(file.read_text()), world.models.calls) == ({}, [])
+
+
+def test_status_says_when_the_entry_allows_less_time_than_the_hook_takes(hook, file):
+    hook("on")
+    assert "stops it" not in hook("status").out
+    file.write_text(file.read_text().replace('"timeout": 600', '"timeout": 50'))
+    assert "stops it after 50 s" in hook("status").out
 
 
 @pytest.mark.parametrize(("indent", "ending"), [(2, "\n"), ("\t", "\r\n")])

@@ -18,7 +18,7 @@ from pr_verdict.settings import FIELDS, Settings
 from pr_verdict.settings.secrets import secrets_in
 from pr_verdict.text import inert
 
-HOOK_SECONDS = 50
+HOOK_SECONDS = 600  # Claude Code's own default for a hook
 # -P keeps the project's own files, in the hook's working directory, from being imported.
 COMMAND = (sys.executable, "-P", "-m", "pr_verdict", "hook")
 
@@ -39,6 +39,8 @@ def switch(options: Namespace, environ: Mapping[str, str]) -> int:
         file.turn_off()
     elif file.commands:
         lines = [f"It runs: {file.commands[0]}", *_obstacles(file.commands[0], environ)]
+    if file.seconds is not None and file.seconds < HOOK_SECONDS:
+        lines.append(f"Claude Code stops it after {file.seconds:g} s. Run pr-verdict hook on again for more.")
     if file.commands and file.disables_hooks:
         lines.append("It will not run while that file sets disableAllHooks.")
     print(inert("\n".join([f"The hook is {'on' if file.commands else 'off'} in {file.path}.", *lines])))

@@ -1,6 +1,7 @@
 """`pr-verdict hook`, as Claude Code calls it. Whatever goes wrong, the plan goes through and it says why."""
 
 import json
+import logging
 import sys
 from argparse import Namespace
 from collections.abc import Callable, Mapping
@@ -16,6 +17,8 @@ from pr_verdict.errors import VerdictError
 from pr_verdict.flows.hook.event import Answer, answer_event
 from pr_verdict.settings.secrets import mask, secrets_in
 from pr_verdict.text import printable, shorten
+
+log = logging.getLogger(__name__)
 
 START_UP_SECONDS = 4  # of the hook's time, for starting Python on a busy machine
 REVIEW_SHARE = 0.95  # of the rest, so that a review that runs out of time can still name the cause
@@ -62,7 +65,8 @@ def _guarded(work: Callable[[], Answer]) -> Answer:
         return work()
     except VerdictError as error:
         return Answer(f"{NOT_REVIEWED} {error}")
-    except Exception as error:  # noqa: BLE001 - a fault of ours must not hold up the user's plan
+    except Exception as error:
+        log.debug("The hook crashed", exc_info=True)
         return Answer(f"{NOT_REVIEWED} It crashed with {type(error).__name__}: {error}")
 
 

@@ -2,14 +2,13 @@
 
 import time
 from collections.abc import Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from pydantic import BaseModel, Field, ValidationError
 
 from pr_verdict.deadline import Deadline
-from pr_verdict.errors import InputError
+from pr_verdict.errors import InputError, tolerating
 from pr_verdict.findings import Finding
 from pr_verdict.flows.files import write_whole
 from pr_verdict.flows.hook.transcript import Transcript, read_transcript
@@ -89,7 +88,7 @@ def _plan(event: Event) -> Plan:
 
 
 def _transcript(event: Event) -> Transcript | None:
-    with suppress(OSError):
+    with tolerating(OSError):
         return read_transcript(event.transcript_path.expanduser()) if event.transcript_path else None
     return None
 
@@ -104,7 +103,7 @@ def _count_send_back(tally: Path, notes: list[str]) -> int:
     except (OSError, InputError) as error:
         notes.append(f"It was not sent back, since send-backs cannot be counted. {error}")
         return 0
-    with suppress(OSError):
+    with tolerating(OSError):
         for old in tally.parent.iterdir():
             if old.stat().st_mtime < time.time() - TALLY_SECONDS:
                 old.unlink()

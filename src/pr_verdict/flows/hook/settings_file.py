@@ -33,6 +33,15 @@ class ClaudeSettings:
         ]
 
     @property
+    def seconds(self) -> float | None:
+        """The time that our entry allows, if it names one."""
+        for group in self._groups:
+            for hook in filter(_is_ours, group.get("hooks", [])):
+                if isinstance(hook.get("timeout"), int | float):
+                    return float(hook["timeout"])
+        return None
+
+    @property
     def disables_hooks(self) -> bool:
         return bool(self._data.get("disableAllHooks"))
 

@@ -1,6 +1,7 @@
 """What the user and Claude said to each other, from a Claude Code transcript. Nothing else is taken."""
 
 import json
+import logging
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -10,6 +11,8 @@ from typing import Any
 from pr_verdict.credentials import masked
 from pr_verdict.review.request import Reply
 from pr_verdict.text import shorten
+
+log = logging.getLogger(__name__)
 
 # Characters. What was asked matters more than Claude's account of its work.
 BUDGET = 30_000
@@ -47,6 +50,7 @@ def _entry(line: bytes) -> dict[str, Any]:
     try:
         entry = json.loads(line)
     except ValueError:
+        log.debug("Leaving out a line of the transcript that is not JSON")
         return {}
     match entry:
         case {"origin": {"kind": kind}} if kind != "human":
