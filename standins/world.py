@@ -59,6 +59,7 @@ class World:
 
     def run(self, job):
         done = run_cli(["action"], job.env)
+        assert "The run crashed." not in done.err, done.err  # it must not pass for an expected error
         return Done(done.code, done.out + done.err, job=job)
 
     def spawn(self, event, **inputs):

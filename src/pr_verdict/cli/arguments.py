@@ -9,6 +9,7 @@ from typing import NoReturn
 from pr_verdict import __version__
 
 EXIT_CLEAN, EXIT_FINDINGS, EXIT_ERROR = 0, 1, 2
+EXIT_INTERRUPTED = 130
 FORMATS = ("terminal", "json", "markdown", "sarif")
 HOOK_SWITCHES = ("on", "off", "status")
 NOT_REVIEWED = "The plan was not reviewed."
@@ -21,6 +22,7 @@ MODEL_FLAGS = (
     "token_budget",
     "vertex_project",
     "openai_base_url",
+    "trace_file",
 )
 # What every command that asks a model obeys.
 COMMON_FLAGS = (*MODEL_FLAGS, "threshold", "exclude", "instructions", "spec", "timeout")
@@ -58,6 +60,7 @@ def parse(arguments: Sequence[str]) -> argparse.Namespace:
             name, help=purpose, description=purpose, epilog=EPILOG, allow_abbrev=False
         )
         command.set_defaults(module=f"pr_verdict.cli.{module}")
+        command.add_argument("--verbose", "-v", action="store_true", help="log each step to standard error")
         if name in arguments[:1]:
             add_flags(command)
     return parser.parse_args(arguments)

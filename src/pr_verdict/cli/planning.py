@@ -4,6 +4,7 @@ from argparse import Namespace
 from collections.abc import Mapping
 from pathlib import Path
 
+from pr_verdict.cli.backstop import TimeLimit
 from pr_verdict.cli.console import present, progress, read_settings
 from pr_verdict.cli.recording import save
 from pr_verdict.deadline import Deadline
@@ -14,6 +15,10 @@ from pr_verdict.flows.plan.review import find_code, review_plan
 from pr_verdict.repo.local import open_git
 from pr_verdict.report.record import Record, Round
 from pr_verdict.review.triage import Step
+
+
+def time_limit(options: Namespace, environ: Mapping[str, str]) -> TimeLimit:
+    return TimeLimit(read_settings(options, environ).run.timeout)
 
 
 def plan(options: Namespace, environ: Mapping[str, str]) -> int:

@@ -1,5 +1,6 @@
 """`pr-verdict review` and `pr-verdict verify`."""
 
+import time
 from argparse import Namespace
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
@@ -7,13 +8,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from pr_verdict.cli.arguments import EXIT_CLEAN, EXIT_ERROR
+from pr_verdict.cli.backstop import TimeLimit
 from pr_verdict.cli.console import present, progress, read_settings, say
 from pr_verdict.context.documents import CLOSED_ISSUES
 from pr_verdict.deadline import Deadline
-from pr_verdict.errors import InputError
+from pr_verdict.errors import GitHubError, InputError, VerdictError, tolerating
 from pr_verdict.flows.local import OpenedChange, open_local, ready_reviewers
 from pr_verdict.flows.pull_request.preview import open_pull
-from pr_verdict.flows.pull_request.review import review_pull_request
+from pr_verdict.flows.pull_request.review import mark_stopped, review_pull_request
 from pr_verdict.flows.pull_request.session import Session
 from pr_verdict.flows.verify import read_candidates
 from pr_verdict.github.client import Client
@@ -25,6 +27,22 @@ from pr_verdict.review.pipeline import review as run_review
 from pr_verdict.review.replies import Candidate
 from pr_verdict.settings import Settings
 from pr_verdict.text import printable
+
+
+def time_limit(options: Namespace, environ: Mapping[str, str]) -> TimeLimit | None:
+    if options.command == "verify" and not Path(options.file).is_file():
+        return None  # a tool that pipes its findings in takes its own time
+    settings, started = read_settings(options, environ), time.time()
+
+    def mark_the_commit(error: VerdictError) -> int:
+        session, number = _session(options, settings, Deadline(0), say)
+        with tolerating(GitHubError):
+            mark_stopped(replace(session, started=started), Push(number, asked=True))
+        raise error
+
+    if options.command == "review" and options.post:
+        return TimeLimit(settings.run.timeout, mark_the_commit)
+    return TimeLimit(settings.run.timeout)
 
 
 def review(options: Namespace, environ: Mapping[str, str]) -> int:

@@ -5,10 +5,10 @@ import signal
 import subprocess
 import tempfile
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from pr_verdict.errors import tolerating
 from pr_verdict.settings.secrets import SECRET_VARIABLES, secrets_in
 
 TAIL_BYTES = 2_000  # test runners end with their summary
@@ -61,10 +61,10 @@ def _without_keys(environ: Mapping[str, str]) -> dict[str, str]:
 
 def _stop(process: subprocess.Popen[bytes]) -> None:
     try:
-        with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+        with tolerating(ProcessLookupError, subprocess.TimeoutExpired):
             os.killpg(process.pid, signal.SIGTERM)
             process.wait(GRACE_SECONDS)
     finally:
-        with suppress(ProcessLookupError, PermissionError):  # macOS says the latter of an empty group
+        with tolerating(ProcessLookupError, PermissionError):  # macOS says the latter of an empty group
             os.killpg(process.pid, signal.SIGKILL)
         process.wait()

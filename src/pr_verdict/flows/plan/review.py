@@ -1,14 +1,14 @@
 """Reviews a plan against the code as it is now, by laying its files over the work tree."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from pr_verdict.context.change_set import ChangeSet, read_change_set
 from pr_verdict.context.guidelines import GUIDELINE_PATH
 from pr_verdict.deadline import Deadline
-from pr_verdict.errors import InputError
+from pr_verdict.errors import InputError, tolerating
 from pr_verdict.flows.plan.files import Plan
 from pr_verdict.repo.change import Change
 from pr_verdict.repo.diff import FileChange
@@ -30,7 +30,7 @@ NO_CODE = "No git repository was found, so the plan was read without code or gui
 def find_code(places: Sequence[Path], deadline: Deadline) -> Git | None:
     """The repository of the first place that is in one."""
     for place in places:
-        with suppress(InputError):
+        with tolerating(InputError):
             return open_git(place, deadline)
     return None
 
