@@ -17,9 +17,9 @@ jobs:
       cancel-in-progress: true
     steps:
       - id: app
-        uses: actions/create-github-app-token@v3
+        uses: actions/create-github-app-token@v3.2.0
         with:
-          app-id: ${{ vars.REVIEW_APP_ID }}
+          client-id: ${{ vars.REVIEW_APP_CLIENT_ID }}
           private-key: ${{ secrets.REVIEW_APP_KEY }}
           permission-contents: write
           permission-pull-requests: write

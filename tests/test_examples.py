@@ -64,12 +64,13 @@ class Recipe:
         assert self.starts(event, first_comment)
         granted = {
             name: self.job["permissions"].get(name, "none")
-            for name in ("contents", "pull-requests", "statuses")
+            for name in ("contents", "pull-requests", "statuses", "issues")
         }
         token = self.world.github.new_token(
             **{name.replace("-", "_"): level for name, level in granted.items()}
         )
-        inputs = {name: self.fill(value, event) for name, value in self.job["steps"][-1]["with"].items()}
+        (step,) = (step for step in self.job["steps"] if "pr-verdict" in step["uses"])
+        inputs = {name: self.fill(value, event) for name, value in step["with"].items()}
         return self.world.act(event, **({} if event.restricted else {"github_token": token}) | inputs)
 
 
@@ -175,6 +176,53 @@ def test_an_app_approves_without_the_setting_and_resolves_threads(world):
     recipe.run(events.pull_request(pull))
     pull.push(CLEAN)
     assert (recipe.run(events.pull_request(pull)).verdict, pull.threads[0].resolved) == ("approved", True)
+
+
+def test_the_apps_token_is_asked_for_by_client_id(world):
+    given = Recipe(world, "github-app").job["steps"][0]["with"]
+    assert ("client-id" in given, "app-id" in given) == (True, False)
+
+
+def test_the_spec_recipe_reads_the_issues_of_a_private_repository(world):
+    issue = {"number": 9, "title": "Steps", "body": "Count from one."}
+    pull = world.github.open_pull(CLEAN, body="Fixes #9", closes=[issue])
+    assert Recipe(world, "spec").run(events.pull_request(pull)).verdict == "approved"
+    assert issue["body"] in world.finder_calls[0].prompt
+
+
+def test_the_sarif_recipe_uploads_only_a_whole_review_of_the_pull_request(world, monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    recipe, pull = Recipe(world, "code-scanning"), world.github.open_pull(BUGGY, draft=True)
+    upload = recipe.job["steps"][-1]
+    file = tmp_path / upload["with"]["sarif_file"]
+
+    def run(event=None):
+        """The verdict, and how many alerts were uploaded."""
+        event = event or events.pull_request(pull)
+        file.unlink(missing_ok=True)
+        verdict = recipe.run(event).verdict
+        if (
+            recipe.evaluate(upload["if"], event, steps={"review": {"outputs": {"verdict": verdict}}})
+            != "true"
+        ):
+            return verdict, None
+        assert recipe.fill(upload["with"]["ref"], event) == f"refs/pull/{pull.number}/head"
+        assert recipe.fill(upload["with"]["sha"], event) == pull.head
+        return verdict, len(json.loads(file.read_text())["runs"][0]["results"])
+
+    assert run() == ("skipped", None)
+    pull.draft = False
+    assert run() == ("changes_requested", 1)
+    assert run() == ("changes_requested", 1)  # with no model call, the alert stays
+    assert run(events.issue_comment(pull.comment("/verdict review"))) == ("changes_requested", None)
+    pull.push(CLEAN)
+    find, verify = world.reviewer.find, world.reviewer.verify
+    world.reviewer.find = world.reviewer.verify = FAULTS["bad_key"]
+    assert run() == ("error", None)
+    world.reviewer.find = find
+    assert run()[1] != 0
+    world.reviewer.verify = verify
+    assert run() == ("approved", 0)
 
 
 def test_a_personal_token_on_ones_own_pull_request(world):

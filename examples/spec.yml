@@ -1,0 +1,21 @@
+# Holds each change to the issues that it closes. A private repository shows them only with `issues: read`.
+name: Review
+on: # zizmor: ignore[dangerous-triggers] the pull request's code is only read, never run
+  pull_request: {types: [opened, synchronize, reopened, ready_for_review, edited]}
+  issue_comment: {types: [created]}
+permissions: {}
+jobs:
+  review:
+    if: >-
+      (github.event_name == 'pull_request' && (github.event.action != 'edited' || github.event.changes.base))
+      || (github.event.issue.pull_request && startsWith(github.event.comment.body, '/verdict'))
+    runs-on: ubuntu-latest
+    permissions: {contents: read, issues: read, pull-requests: write, statuses: write}
+    concurrency:
+      group: pr-verdict-${{ github.event.number || github.run_id }}-${{ github.run_attempt }}
+      cancel-in-progress: true
+    steps:
+      - uses: OWNER/pr-verdict@v0
+        with:
+          gemini_api_key: ${{ secrets.GEMINI_API_KEY }}
+          spec: issues
