@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 from pr_verdict import __version__
-from pr_verdict.settings.secrets import MASK, mask, secrets_in
+from pr_verdict.settings.secrets import OWN_KEY, mask, secrets_in
 from pr_verdict.text import inert
 
 # Only our own log is shown. Those of the SDKs hold headers and whole requests.
@@ -24,7 +24,7 @@ class _Handler(logging.Handler):
         super().__init__(logging.DEBUG if is_verbose or self._is_for_runner else logging.WARNING)
 
     def emit(self, record: logging.LogRecord) -> None:
-        text = LOGIN_IN_URL.sub(MASK, mask(self.format(record), self._secrets))
+        text = LOGIN_IN_URL.sub(OWN_KEY, mask(self.format(record), self._secrets))
         for line in inert(text).split("\n"):
             # Looked up each time, since the spinner replaces the stream while it turns.
             print(self._shown(line, record), file=sys.stderr, flush=True)
