@@ -44,3 +44,4 @@ jobs:
       - run: .venv/bin/pytest tests/flows/test_any_order.py
         env:
           PR_VERDICT_TEST_LIVES: "500"
+          PR_VERDICT_TEST_SEED: ${{ github.run_number }} # other lives each week
