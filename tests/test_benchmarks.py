@@ -7,10 +7,11 @@ from pathlib import Path
 
 import pytest
 
+from benchmarks import masking
 from benchmarks.harness.process import Process, meter
 from benchmarks.harness.results import targets_table
 from benchmarks.harness.stage import Run, Span
-from benchmarks.interfaces import action, groups, terminal
+from benchmarks.interfaces import action, awkward, groups, terminal
 from benchmarks.interfaces.generated import Shape, generate
 from benchmarks.race import environments, heat
 from benchmarks.race.targets import targets, thinking_targets
@@ -20,6 +21,7 @@ from benchmarks.replay.commits import replay
 from pr_verdict.errors import InputError
 from pr_verdict.review import ground, prompts
 from standins.models import Call, thinking_latency
+from standins.repos import Repo
 
 
 @pytest.fixture(scope="module")
@@ -55,6 +57,19 @@ def test_no_peer_runs_with_a_network(change, monkeypatch):
     monkeypatch.setattr(environments, "is_isolated", lambda: False)
     with pytest.raises(InputError, match="unshare"):
         heat.Course(change).run(TOOLS["gito"], Path("missing"))
+
+
+def test_an_awkward_file_is_timed_at_both_sizes():
+    runs = dict(awkward.beside_a_bug("a 90 KB bundle on one line", latency=False))
+    assert runs["ten times"].figures["input"] > 5 * runs["usual"].figures["input"]
+
+
+def test_masking_counts_lines_and_missed_forms(tmp_path):
+    repo = Repo(tmp_path / "repo")
+    repo.commit({"a.py": 'x = 1\nDB_PASS = "Wint3r#Lake88"\n', "notes.txt": "not source\n"})
+    assert masking.count_lines(repo.path, show=False) == (2, 1, 0)
+    form = {"name": "bare", "path": "a.py", "text": 'x = "Wint3r#Lake88"', "secret": "Wint3r#Lake88"}
+    assert masking.missed_forms([form, form | {"text": 'pwd = "Wint3r#Lake88"'}]) == ["bare"]
 
 
 def test_model_calls_that_overlap_count_once():

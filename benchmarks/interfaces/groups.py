@@ -6,7 +6,7 @@ from pathlib import Path
 
 from benchmarks.harness.changes import FLASK, Change, find_clone
 from benchmarks.harness.results import COLUMNS, Figures, Target
-from benchmarks.interfaces import action, terminal
+from benchmarks.interfaces import action, awkward, terminal
 from benchmarks.interfaces.action import SECOND_MODEL, Runs, first_review
 from benchmarks.interfaces.generated import Shape, generate
 
@@ -42,6 +42,7 @@ COMPARISONS = (
     ("push to the median file", "first review", "input", PUSH_SHARE),
     ("push to the largest file", "first review", "input", PUSH_SHARE),
     ("two models", "one model", "wall", TWO_MODEL_RATIO),
+    *(("ten times", "usual", figure, GROWTH) for figure in ("outside", "memory")),
     *(
         (
             f"{ten.changed_files:,} files of {ten.files:,}",
@@ -106,6 +107,11 @@ def _scale(inputs: Inputs) -> Runs:
         yield name, first_review(generate(inputs.cache, shape), latency=True)
 
 
+def _awkward_files(_: Inputs) -> Runs:
+    for kind in awkward.KINDS:
+        yield from _named(kind, awkward.beside_a_bug(kind, latency=True))
+
+
 def _rate_limit(inputs: Inputs) -> Runs:
     for name, change in inputs.changes("flask-large"):
         yield f"{name}: five requests a minute", first_review(change, latency=True, limit=FIVE_A_MINUTE)
@@ -118,6 +124,7 @@ GROUPS: dict[str, Callable[[Inputs], Runs]] = {
     "two-models": _two_models,
     "big-repository": _big_repository,
     "scale": _scale,
+    "awkward-files": _awkward_files,
     "rate-limit": _rate_limit,
 }
 

@@ -1,15 +1,18 @@
 """What must hold after a review. Nothing here uses the product's own diff."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from benchmarks.harness.changes import Change, File
 from benchmarks.replay.passages import Passage
+from pr_verdict.credentials import MASK
 from standins.github.anchors import SUGGESTION
 from standins.github.pulls import PullRequest
 from standins.github.records import Thread
 from standins.models import Call
+from standins.repos import GitError
 from standins.reviewer import diff_of, is_verifying
 
 
@@ -26,10 +29,38 @@ def unread_files(change: Change, calls: Iterable[Call], summary: str, tally: Cou
             tally["files listed as not read"] += 1
         elif file.path not in shown:
             yield f"{file.path} is in no prompt, and is not listed as not read"
+        elif file.path.endswith(".ipynb"):
+            yield from _missing_source(change, file, shown[file.path], tally)
         elif (missing := _missing(file, shown[file.path])) and _missing(other, shown[file.path]):
             yield f"{len(missing)} lines of {file.path} are in no prompt, such as {missing[0][:120]!r}"
         else:
             tally["changed lines found in prompts"] += len(file.changed)
+
+
+def _missing_source(change: Change, file: File, shown: Sequence[str], tally: Counter[str]) -> Iterator[str]:
+    """Each line of source that a notebook gains."""
+    new = _cell_lines(change, file.path, change.head) - _cell_lines(change, file.old_path, change.base)
+    added = [line[1:] for line in shown if line.startswith("+")]
+    tally["lines of notebook source looked for"] += len(new)
+    for line in new - set(added):
+        if line.strip() and not _is_masked(line, added):
+            yield f"a line of {file.path} is in no prompt: {line[:120]!r}"
+
+
+def _cell_lines(change: Change, path: str, commit: str) -> set[str]:
+    try:
+        cells = json.loads(change.read(path, commit))["cells"]
+    except (GitError, ValueError):
+        return set()
+    return {line for cell in cells for line in re.split(r"\r?\n", "".join(cell["source"]))}
+
+
+def _is_masked(line: str, shown: Sequence[str]) -> bool:
+    """Whether the line is there with a mask in place of one or more of its words."""
+    for each in shown:
+        if MASK.search(each) and re.fullmatch(".+".join(map(re.escape, MASK.split(each)[::3])), line):
+            return True
+    return False
 
 
 def _missing(file: File, shown: Sequence[str]) -> list[str]:
@@ -38,7 +69,8 @@ def _missing(file: File, shown: Sequence[str]) -> list[str]:
     lines = [noise.sub("", line) for line in shown]
     missing = Counter(noise.sub("", line.mark + line.text) for line in file.changed) - Counter(lines)
     longest = max(map(len, lines), default=0)
-    return [line for line in missing if len(line) <= longest or not _is_in_pieces(line, lines)]
+    unmasked = [line for line in missing if not _is_masked(line, lines)]
+    return [line for line in unmasked if len(line) <= longest or not _is_in_pieces(line, lines)]
 
 
 def _is_in_pieces(line: str, shown: Sequence[str]) -> bool:

@@ -17,6 +17,8 @@ from standins.github import events
 from standins.repos import GitError, git
 from standins.world import run_cli
 
+COSTLY_TOKENS = 50_000  # a review past this is named, for someone to read
+
 
 def choose_commits(clone: Path, count: int, seed: int, tally: Counter[str]) -> Iterator[str]:
     commits = sorted(git(clone, "rev-list", "--min-parents=1", "HEAD").split())
@@ -53,6 +55,10 @@ def replay(clone: Path, commit: str, seed: int, tally: Counter[str]) -> list[str
             return ["".join(traceback.format_exception(crash))]
         done, verdict = running.result(), job.outputs["verdict"]
         tally[f"verdict: {verdict}"] += 1
+        tokens = sum(call.input_tokens for call in stage.models.calls)
+        if verdict == "incomplete" or tokens > COSTLY_TOKENS:
+            largest = max(change.files(), key=lambda file: len(file.patch)).path
+            print(f"{commit[:10]}: {verdict}, {tokens:,} tokens; the largest diff is {largest}", flush=True)
         if done.code and not (verdict == "incomplete" and "token_budget" in job.summary):
             return [f"the step failed: {done.out[-1000:]}"]
         return [

@@ -55,7 +55,7 @@ class Passage:
 
 def choose_passages(files: Sequence[File], chance: random.Random) -> list[Passage]:
     """One of each kind at most, and no two from one hunk, which could fairly be merged as duplicates."""
-    hunks = [(file, hunk) for file in files for hunk in file.hunks]
+    hunks = [(file, hunk) for file in files if not file.path.endswith(".ipynb") for hunk in file.hunks]
     chance.shuffle(hunks)
     passages: list[Passage] = []
     for kind in chance.sample(KINDS, len(KINDS)):
