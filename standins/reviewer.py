@@ -23,6 +23,10 @@ def is_verifying(call):
     return "claim" in call.fields
 
 
+def is_summarising(call):
+    return "summary" in call.fields
+
+
 def diff_of(prompt):
     """Each path in a prompt's diff, with its lines."""
     diff = re.search(r"^<diff-(\w{8})>\n(.*?)^</diff-\1>", prompt, re.DOTALL | re.MULTILINE)[2]
@@ -85,8 +89,10 @@ class Reviewer:
     def __init__(self):
         self.find = find_marked
         self.rule = rule_by_quote
+        self.summarise = [{"summary": "It changes the code.", "places": []}]
         self.verify = lambda call: [self.rule(claim, call) for claim in claims_of(call.prompt)]
 
     def __call__(self, call):
         response = self.verify if is_verifying(call) else self.find
+        response = self.summarise if is_summarising(call) else response
         return response(call) if callable(response) else response

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from pr_verdict import cli
 from standins.github import Job, events, workflow_commands
-from standins.reviewer import is_verifying
+from standins.reviewer import is_summarising, is_verifying
 
 ACTION = (sys.executable, "-I", "-m", "pr_verdict", "action")
 APP = "".join(f"def step_{number}(items):\n    return items[{number}]\n\n\n" for number in range(12))
@@ -48,7 +48,8 @@ class World:
     def __init__(self, github, models, directory):
         self.github, self.models, self.directory = github, models, directory
         self.repo, self.reviewer = github.repo, models.respond
-        self.inputs = {"gemini_api_key": models.keys["GEMINI_API_KEY"]}  # of every later run
+        # Of every later run. A summary's call races the finder's, so only the tests that ask for it have one.
+        self.inputs = {"gemini_api_key": models.keys["GEMINI_API_KEY"], "summary": False}
 
     def job(self, event, **inputs):
         return Job(self.github, event, self.directory, env=self.models.env, **(self.inputs | inputs))
@@ -98,7 +99,7 @@ class World:
 
     @property
     def finder_calls(self):
-        return [call for call in self.models.calls if not is_verifying(call)]
+        return [call for call in self.models.calls if not (is_verifying(call) or is_summarising(call))]
 
     @property
     def verifier_calls(self):

@@ -13,6 +13,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from pr_verdict.settings import FIELDS, Settings
+from pr_verdict.settings.file import POSTING_KEYS, REVIEW_KEYS
 from pr_verdict.settings.reading import ENDPOINT_VARIABLES
 
 ROOT = Path(__file__).parents[1]
@@ -36,7 +37,8 @@ def test_the_inputs_show_the_real_defaults():
     defaults = {name: entry["default"] for name, entry in ACTION["inputs"].items() if "default" in entry}
     assert defaults.pop("github_token") == "${{ github.token }}"
     assert Settings.read(defaults, {}) == Settings.read({}, {})
-    assert defaults.keys() == {name for name in ACTION["inputs"] if FIELDS[name].default not in ("", ())}
+    with_default = {name for name in ACTION["inputs"] if FIELDS[name].default not in ("", ())}
+    assert defaults.keys() == with_default - {*REVIEW_KEYS, *POSTING_KEYS}
 
 
 @pytest.mark.parametrize(

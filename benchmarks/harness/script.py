@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from benchmarks.harness.changes import Change, File, Line
 from standins.models import Call
-from standins.reviewer import candidate, claims_of, diff_of, is_verifying, ruling
+from standins.reviewer import candidate, claims_of, diff_of, is_summarising, is_verifying, ruling
 
 Shown = Mapping[str, set[str]]  # each file in a prompt, with its lines, stripped
 
@@ -34,6 +34,10 @@ WORDING = (
 VERIFIED = (
     "The quoted line is reached with no guard before it, and the caller shown passes the default in the "
     "ordinary case. The removed lines handled this, and nothing else in the change takes their place."
+)
+SUMMARY = (
+    "This moves the handling of missing values out of the callers and into the function that they share, "
+    "and changes the order in which cleanup runs. The public signatures stay as they were."
 )
 STATEMENT = re.compile(r" +(?:[\w.]+ = |return )([\w.]+)\(.*\)")  # a whole statement that makes a call
 
@@ -82,12 +86,16 @@ def in_sight(defects: Iterable[Defect], shown: Shown) -> list[Defect]:
 
 
 def shown_to_finder(call: Call) -> Shown:
-    files = {} if is_verifying(call) else diff_of(call.prompt)
+    files = {} if is_verifying(call) or is_summarising(call) else diff_of(call.prompt)
     return {path: {line[1:].strip() for line in lines} for path, lines in files.items()}
 
 
 def answer(call: Call, defects: Sequence[Defect]) -> list[dict[str, object]]:
     """The reply to one of our calls. The verifier confirms every claim."""
+    if is_summarising(call):
+        return [
+            {"summary": SUMMARY, "places": [f"{each.path}:{each.line} - {each.title}" for each in defects]}
+        ]
     if is_verifying(call):
         return [ruling(claim, explanation=VERIFIED) for claim in claims_of(call.prompt)]
     return [defect.as_candidate | _labels(call) for defect in in_sight(defects, shown_to_finder(call))]

@@ -116,6 +116,7 @@ def look_up(change: Change, findings: Sequence[Reported], budget: int) -> list[E
 def finder_input(change: Change) -> tuple[list[Prompt], dict[str, str]]:
     """The finder's prompts, and by id the message body of each commit tied to the changed lines."""
     settings = Settings.read({}, {})
-    gathered = gather(_read(change, settings), ReviewRequest(), settings.models)
+    change_set = _read(change, settings)
+    gathered = gather(change_set, ReviewRequest(), settings.models, change_set.files)
     prompts = [task.prompt for task in plan_tasks(gathered)]
     return prompts, {origin.commit.id: origin.commit.body for origin in gathered.history.origins}

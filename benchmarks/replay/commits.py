@@ -49,7 +49,7 @@ def replay(clone: Path, commit: str, seed: int, tally: Counter[str]) -> list[str
         change = Change(stage.repo.path, stage.github.merge_base(base_tip, head), head)
         pull = stage.open_pull(base_tip, head)
         stage.models.respond = quoter = Quoter(choose_passages(change.files(), chance))
-        job = stage.job(events.pull_request(pull))
+        job = stage.job(events.pull_request(pull), summary=False)
         running = pool.submit(run_cli, ["action"], job.env)
         if crash := running.exception():
             return ["".join(traceback.format_exception(crash))]

@@ -19,6 +19,10 @@ class Deadline:
     def remaining(self) -> float:
         return max(0.0, self._end - time.monotonic())
 
+    def expire(self) -> None:
+        """Ends the step early: no further request is made under it."""
+        self._end = time.monotonic()
+
     def within(self, seconds: float) -> "Deadline":
         """A deadline for one step, which never outlasts this one."""
         return Deadline(min(seconds, self.remaining()))

@@ -1,10 +1,11 @@
 """The REST routes that the product uses."""
 
+import base64
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import urlencode
+from urllib.parse import unquote, urlencode
 
 from standins.github import rules, shapes
 from standins.github.records import Reaction, Token
@@ -123,6 +124,27 @@ def create_review(call, number):
     )
 
 
+def update_review(call, number, review_id):
+    review, body = _find(call.pull(number).reviews, review_id), call.request.json.get("body", "")
+    rules.check_body("PullRequestReview", body)
+    review.pull.edit(review, body, by=call.token.account)
+    return Reply(200, shapes.review(review))
+
+
+def get_file(call, path):
+    repo, path = call.github.repo, unquote(path)
+    commit = repo.resolve(call.request.query.get("ref", "HEAD"))
+    if not commit or not repo.git("ls-tree", commit, "--", path):
+        raise not_found()
+    content = repo.read(path, commit)
+    url = f"{call.github.api_url}/repos/{call.github.full_name}/contents/{path}"
+    links = {"self": url, "git": None, "html": None}
+    about = {"type": "file", "name": path.rpartition("/")[2], "path": path, "size": len(content)}
+    about |= {"sha": repo.git("rev-parse", f"{commit}:{path}").strip(), "url": url, "_links": links}
+    about |= dict.fromkeys(("git_url", "html_url", "download_url"))
+    return Reply(200, about | {"encoding": "base64", "content": base64.encodebytes(content).decode()})
+
+
 def delete_review(call, number, review_id):
     pull = call.pull(number)
     review = _find(pull.reviews, review_id)
@@ -218,6 +240,8 @@ ROUTES = (
     Route("GET", "/pulls", "pull_requests", list_pulls),
     Route("GET", PULL, "pull_requests", get_pull),
     Route("POST", PULL + "/reviews", "pull_requests", create_review),
+    Route("PUT", PULL + "/reviews/{review_id}", "pull_requests", update_review),
+    Route("GET", "/contents/{path}", "contents", get_file),
     Route("DELETE", PULL + "/reviews/{review_id}", "pull_requests", delete_review),
     Route("PUT", PULL + "/reviews/{review_id}/dismissals", "pull_requests", dismiss_review),
     Route("POST", PULL + "/comments/{comment_id}/replies", "pull_requests", create_reply),

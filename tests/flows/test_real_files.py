@@ -209,6 +209,10 @@ def test_a_guideline_imports_only_text_and_within_a_budget(world):
     pull = world.github.open_pull(CLEAN)
     assert world.review(pull).verdict == "approved"
     (call,) = world.models.calls
-    assert ("Be kind." in call.prompt, "PNG" in call.prompt, len(call.prompt) < 90_000) == (True, False, True)
+    assert ("Be kind." in call.prompt, "PNG" in call.prompt, len(call.prompt) < 110_000) == (
+        True,
+        False,
+        True,
+    )
     assert "`mock.png` was not read, since it is not text" in body_of(pull)
-    assert "`long.md` was cut to 79," in body_of(pull)
+    assert "`long.md` was cut to 99," in body_of(pull)

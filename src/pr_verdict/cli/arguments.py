@@ -27,7 +27,7 @@ MODEL_FLAGS = (
 # What every command that asks a model obeys.
 COMMON_FLAGS = (*MODEL_FLAGS, "threshold", "exclude", "instructions", "spec", "timeout")
 REPORT_FLAGS = ("note_threshold", "sarif_file")  # for the commands that print a review
-POSTING_FLAGS = ("approve", "block", "dry_run")
+POSTING_FLAGS = ("approve", "approve_max_lines", "block", "summary", "may_override", "dry_run")
 EPILOG = (
     "Keys come from GEMINI_API_KEY, ANTHROPIC_API_KEY, OPENAI_API_KEY and GITHUB_TOKEN. "
     "Exit codes: 0 clean, 1 findings, 2 error or incomplete."
@@ -166,6 +166,7 @@ def _settings(parser: argparse.ArgumentParser, names: Sequence[str], title: str 
         field = FIELDS[name]
         flag, default = f"--{name.replace('_', '-')}", field.default
         shown = ",".join(default) if isinstance(default, tuple) else str(default).lower()
+        shown = "" if default is None else shown
         purpose = f"{field.description} (default: {shown})" if shown else field.description
         if isinstance(default, bool):
             group.add_argument(flag, action=argparse.BooleanOptionalAction, help=purpose)

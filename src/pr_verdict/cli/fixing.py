@@ -44,7 +44,7 @@ def fix(options: Namespace, environ: Mapping[str, str]) -> int:
             context["originals"] = str(fixer.originals)
         if fixer.rounds:
             path = options.record or checkout.own_folder / "fix.md"
-            save(Record("fix", context, fixer.rounds, outcome), path, settings)
+            save(Record("fix", context, fixer.rounds, outcome), path, settings.keys)
     return code
 
 

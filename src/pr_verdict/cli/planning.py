@@ -34,5 +34,9 @@ def plan(options: Namespace, environ: Mapping[str, str]) -> int:
     if options.record:
         context = {"plan": str(options.path), "repository": str(code.directory) if code else "none"}
         steps = [Step("", finding, "discuss", "It is a blocker.") for finding in report.blockers]
-        save(Record("plan", context, [Round(report, steps)], f"{report.headline}."), options.record, settings)
+        save(
+            Record("plan", context, [Round(report, steps)], f"{report.headline}."),
+            options.record,
+            settings.keys,
+        )
     return exit_code

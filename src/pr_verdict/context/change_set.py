@@ -7,18 +7,22 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from pr_verdict.context.deletions import with_deletions_within
-from pr_verdict.context.documents import Document, read_specs
-from pr_verdict.context.globs import matcher
+from pr_verdict.context.documents import CLOSED_ISSUES, Document, read_specs
 from pr_verdict.context.guidelines import Guidelines, read_guidelines
 from pr_verdict.context.related import CodeSearch
+from pr_verdict.context.repository_settings import misnamed, read_settings_file
 from pr_verdict.repo.change import Change
 from pr_verdict.repo.diff import FileChange, changed_files
 from pr_verdict.repo.hunks import MAX_FILE_BYTES, with_hunks
 from pr_verdict.repo.kinds import LOCK_FILE, MEDIA, is_secret_path
 from pr_verdict.settings import Keys, ModelSettings, ReviewPolicy
+from pr_verdict.settings.file import SETTINGS_PATH, SettingsFile
+from pr_verdict.settings.globs import matcher
 from pr_verdict.text import digest, first_few
 
-GOVERNANCE = re.compile(r"(^|/)(\.gitattributes|CODEOWNERS)$|^\.github/(workflows|actions)/")
+GOVERNANCE = re.compile(
+    r"(^|/)(\.gitattributes|CODEOWNERS)$|^\.github/(workflows/|actions/|pr-verdict\.yml$)"
+)
 PATHS_NAMED = 3
 # Unread, yet able to change what runs.
 UNCHECKED_KINDS = ("lock file", "submodule", "binary", "LFS file", "large data file")
@@ -34,7 +38,9 @@ TOO_LARGE = f"larger than {MAX_FILE_BYTES // 1_000_000} MB; list it in exclude"
 @dataclass(frozen=True)
 class ChangeSet:
     change: Change
-    policy: ReviewPolicy
+    inputs: ReviewPolicy  # as this job gave them
+    settings_file: SettingsFile
+    policy: ReviewPolicy  # the two together
     files: tuple[FileChange, ...]  # those to read
     unreviewed: tuple[FileChange, ...]  # without hunks: those that are not read, and not excluded either
     paths: frozenset[str]  # every changed path, read or not, by its old name too
@@ -68,6 +74,11 @@ class ChangeSet:
         """Whether `exclude` keeps a changed file from this review."""
         return "excluded" in self.skipped.values()
 
+    @property
+    def caveats(self) -> list[str]:
+        """What a reader should know of the rules that the change was held to."""
+        return [*misnamed(self.change), *self.guidelines.caveats(self.paths)]
+
     @cached_property
     def tree(self) -> str:
         """The id of the head's files, which an empty commit keeps."""
@@ -80,7 +91,7 @@ class ChangeSet:
         description = self.change.description if self.specs else ""
         # A plan is also held to the rules of the code that it names, which may lie anywhere.
         guidelines = self.guidelines.documents if self.policy.plans else self.guidelines.governing(self.paths)
-        return digest(guidelines, specs, description)
+        return digest(guidelines, specs, description, self.policy.model_dump())
 
     @cached_property
     def diff_digest(self) -> str:
@@ -112,10 +123,18 @@ class ChangeSet:
 
 
 def read_change_set(
-    change: Change, policy: ReviewPolicy, models: ModelSettings, keys: Keys, issues: Sequence[Document] = ()
+    change: Change,
+    inputs: ReviewPolicy,
+    models: ModelSettings,
+    keys: Keys,
+    issues: Callable[[], Sequence[Document]] = tuple,
 ) -> ChangeSet:
+    """`issues` gives those that the change closes, and is called only if they are specs."""
     changed = changed_files(change.repo, change.base, change.head)
-    is_excluded = matcher(policy.exclude)
+    paths = {file.path for file in changed} | {file.old_path for file in changed}
+    settings_file = read_settings_file(change, paths)
+    policy = settings_file.review_policy(inputs)
+    is_excluded = matcher([*policy.exclude, f"!/{SETTINGS_PATH}"] if policy.exclude else [])
     guidelines = read_guidelines(change.repo, change.base_tip, is_excluded)
     generated = _generated(change, changed)
 
@@ -146,19 +165,23 @@ def read_change_set(
             readable.append(file)
     readable = with_deletions_within(readable, _room_for_diffs(policy, models))
 
-    paths = {file.path for file in changed} | {file.old_path for file in changed}
     rules = [path for path in sorted(paths) if guidelines.include(path) or GOVERNANCE.search(path)]
     return ChangeSet(
         change=change,
+        inputs=inputs,
+        settings_file=settings_file,
         policy=policy,
         files=tuple(readable),
         unreviewed=tuple(file for file in changed if skipped.get(file.path, "excluded") != "excluded"),
         paths=frozenset(paths),
         skipped=dict(sorted(skipped.items())) | dict.fromkeys(change.untracked, "untracked"),
         unread=unread,
-        withheld=_reasons_to_withhold(rules, skipped, readable, anything_read=bool(readable or unread)),
+        withheld=(
+            *_by_folder(policy, paths),
+            *_reasons_to_withhold(rules, skipped, readable, bool(readable or unread)),
+        ),
         guidelines=guidelines,
-        specs=(*read_specs(change, policy.spec), *issues),
+        specs=(*read_specs(change, policy.spec), *(issues() if CLOSED_ISSUES in policy.spec else ())),
         is_excluded=is_excluded,
         may_send=lambda path: not why_skipped(path),
         redact=keys.redact,
@@ -181,6 +204,13 @@ def _room_for_diffs(policy: ReviewPolicy, models: ModelSettings) -> int:
     budget = models.token_budget // (2 if models.second_model else 1)
     for_finders = max(budget - VERIFIER_TOKENS, budget // 2)
     return for_finders * DIFF_CHARACTERS_A_TOKEN // readings
+
+
+def _by_folder(policy: ReviewPolicy, paths: Collection[str]) -> list[str]:
+    rules = [policy.rule_for(path, "approve") for path in sorted(paths)]
+    patterns = dict.fromkeys(pattern for rule in rules if rule and not rule.approve for pattern in rule.match)
+    named = first_few([f"`{pattern}`" for pattern in patterns], PATHS_NAMED)
+    return [f"the settings ask for a person's approval of {named}"] if patterns else []
 
 
 def _reasons_to_withhold(

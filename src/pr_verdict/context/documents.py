@@ -4,12 +4,12 @@ import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
-from pr_verdict.context.globs import matcher
 from pr_verdict.errors import InputError
 from pr_verdict.findings import Source
 from pr_verdict.repo.change import Change
 from pr_verdict.repo.kinds import MEDIA, is_binary, is_secret_path
 from pr_verdict.repo.repository import SUBMODULE
+from pr_verdict.settings.globs import matcher
 
 CLOSED_ISSUES = "issues"  # the word in `spec` that stands for the issues a pull request closes
 PLAN_PARTS = ("/plan.md", "/phase-*.md", "/research/**")

@@ -7,6 +7,7 @@ from typing import Any
 from pr_verdict.credentials import masked
 from pr_verdict.errors import InputError
 from pr_verdict.github.client import Client
+from pr_verdict.github.commands import parse_command
 
 QUEUE_BRANCH = re.compile(r"/pr-(\d+)-[0-9a-f]+$")
 # These run with no secrets and a read-only token when a fork or Dependabot starts them.
@@ -98,8 +99,10 @@ def _said(payload: Any) -> Said | Ignored:
     comment, issue = payload["comment"], payload.get("issue")
     if issue and "pull_request" not in issue:
         return Ignored("The comment is not on a pull request.")
-    if payload.get("action") != "created" or comment["user"].get("type") == "Bot":
-        return Ignored("Only a person's new comment needs an answer.")
+    if payload.get("action") != "created":
+        return Ignored("Only a new comment needs an answer.")
+    if comment["user"].get("type") == "Bot" and not _is_authors_reply(payload):
+        return Ignored("An App is heard only when it replies under a finding on its own pull request.")
     number = (issue or payload["pull_request"])["number"]
     author, body, replies_to = (
         comment["user"]["login"],
@@ -107,6 +110,13 @@ def _said(payload: Any) -> Said | Ignored:
         comment.get("in_reply_to_id") or 0,
     )
     return Said(number, comment["id"], author, body, comment["created_at"], not issue, replies_to)
+
+
+def _is_authors_reply(payload: Any) -> bool:
+    comment = payload["comment"]
+    if not comment.get("in_reply_to_id") or parse_command(comment["body"] or ""):
+        return False
+    return bool(comment["user"]["login"] == payload["pull_request"]["user"]["login"])
 
 
 def _after_run(run: Any, client: Client) -> Push | Ignored:

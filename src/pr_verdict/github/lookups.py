@@ -1,11 +1,15 @@
-"""Small questions for GitHub's REST API: a merge base, and a person's access."""
+"""Small questions for GitHub's REST API: a merge base, a person's access, and one file."""
 
+import base64
 from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import quote
 
 from pr_verdict.errors import GitHubError
 from pr_verdict.github.client import Client
+from pr_verdict.repo.reading import read_file
+
+CAN_WRITE = ("admin", "write")
 
 
 @dataclass(frozen=True)
@@ -27,15 +31,24 @@ def compare(client: Client, base: str, head: str) -> Comparison:
         raise GitHubError("Could not find the merge base: GitHub's reply names none. Run again.") from None
 
 
-def can_write(client: Client, login: str, attempts: int = 3) -> bool:
+def permission_of(client: Client, login: str, attempts: int = 3) -> str:
     """Asks, since `author_association` hides private members and says nothing of access."""
     path = f"collaborators/{quote(login)}/permission"
     try:
-        return client.get(f"check {login}'s access", path, attempts=attempts)["permission"] in (
-            "admin",
-            "write",
-        )
+        return str(client.get(f"check {login}'s access", path, attempts=attempts)["permission"])
     except GitHubError as error:
         if error.status == 404:
-            return False
+            return "none"
         raise
+
+
+def file_text(client: Client, path: str, commit: str) -> str:
+    """For a run that fetches nothing with git. Empty if there is no such file."""
+    try:
+        found = client.get(f"read {path}", f"contents/{quote(path)}", ref=commit)
+    except GitHubError as error:
+        if error.status == 404:
+            return ""
+        raise
+    content = found.get("content", "") if isinstance(found, dict) else ""
+    return read_file(path, base64.b64decode(content)).text

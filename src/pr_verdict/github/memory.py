@@ -1,12 +1,10 @@
-"""Reads the present state out of the bot's reviews, and what people did to them."""
+"""Reads the present state out of the bot's reviews."""
 
 from dataclasses import replace
 
 from pr_verdict.github.markers import ThreadMarker
 from pr_verdict.github.pull import OwnReview, Pull
-from pr_verdict.tracking.finding import State
 from pr_verdict.tracking.state import TrackingState
-from pr_verdict.tracking.transitions import SetAside
 
 
 def load_state(pull: Pull) -> TrackingState:
@@ -19,9 +17,6 @@ def load_state(pull: Pull) -> TrackingState:
         else:  # its run did not see the review before it
             state = state.merged(review.marker.state)
         previous = review.id
-    for review in pull.reviews:
-        if review.dismissed_from == "CHANGES_REQUESTED" and review.id not in state.obeyed:
-            state = _after_dismiss_button(state, review)
     return state
 
 
@@ -57,16 +52,6 @@ def _after_unreadable(state: TrackingState, review: OwnReview, pull: Pull) -> Tr
             last_id = max(last_id, int(spare.id.removeprefix("F")))
             if spare.key not in known and not thread.is_closed:
                 recovered[spare.key] = spare
-    is_blocked = state.has_unreadable_block or review.state == "CHANGES_REQUESTED"
+    is_blocked = state.has_unreadable_block or "CHANGES_REQUESTED" in (review.state, review.dismissed_from)
     state = replace(state, last_id=last_id, has_unreadable_block=is_blocked)
     return state.with_new(recovered.values()).without_baselines()
-
-
-def _after_dismiss_button(state: TrackingState, review: OwnReview) -> TrackingState:
-    """The button overrides what was open in the review that it was pressed on."""
-    covered = review.marker.state if review.marker else state
-    if review.marker is None or covered.has_unreadable_block:
-        state = replace(state, has_unreadable_block=False)
-    event = SetAside(State.OVERRIDDEN, review.dismissed_by, review.dismissed_why)
-    state = state.after((tracked.key, event) for tracked in covered.open)
-    return state.with_override(covered.scope).having_obeyed(review.id)

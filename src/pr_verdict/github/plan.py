@@ -6,13 +6,14 @@ Each plan starts from what already stands, so a run that was killed halfway is f
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
+from pr_verdict.github.in_place import edit_in_place, message_of
 from pr_verdict.github.inline import comment_for
 from pr_verdict.github.markers import SIGNATURE, ReviewMarker, encoded, fitted, signed
 from pr_verdict.github.memory import load_state
 from pr_verdict.github.pull import OwnReview, Pull
 from pr_verdict.github.status import WAY_OUT, Status
 from pr_verdict.github.threads import Answer, sync_threads
-from pr_verdict.github.writes import DismissReview, PostReview, SetStatus, Write
+from pr_verdict.github.writes import DismissReview, EditReview, PostReview, SetStatus, Write
 from pr_verdict.repo.diff import FileChange
 from pr_verdict.report import markdown
 from pr_verdict.report.report import Report
@@ -46,7 +47,7 @@ class Conclusion:
 class Plan:
     """The writes, in their order. The status follows the dismissals, and links to the review."""
 
-    review: PostReview | OwnReview  # a new one, or the one that says all this already
+    review: PostReview | EditReview | OwnReview  # a new one, or the last, which may need no edit
     dismissals: Sequence[DismissReview]
     status: SetStatus
     threads: Sequence[Write]
@@ -70,7 +71,7 @@ def plan_writes(pull: Pull, conclusion: Conclusion, run: str) -> Plan:
     status = Status(STATUS_STATES.get(verdict, "success"), description)
     unposted_cost = report.review.usage.cost if standing else 0.0
     return Plan(
-        review=standing or _new_review(pull, conclusion, run),
+        review=standing or _review_to_write(pull, conclusion, run),
         dismissals=[*withdrawn, *lifted],
         status=SetStatus(pull.head, status, pull.twins),
         threads=sync_threads(pull, conclusion.state, conclusion.answers, unposted_cost),
@@ -114,7 +115,19 @@ def _gist(state: TrackingState) -> object:
     return findings, coverage, state.scope, state.has_unreadable_block, state.overridden_commits
 
 
-def _new_review(pull: Pull, conclusion: Conclusion, run: str) -> PostReview:
+def _review_to_write(pull: Pull, conclusion: Conclusion, run: str) -> PostReview | EditReview:
+    report, state = conclusion.report, conclusion.state
+    after = pull.reviews[-1].id if pull.reviews else 0
+    marker = ReviewMarker(
+        state, conclusion.event, run, after, report.review.usage.cost, message_of(report, state)
+    )
+    edit = (
+        edit_in_place(pull.reviews[-1], marker, report) if pull.reviews and not conclusion.is_news else None
+    )
+    return edit or _new_review(pull, conclusion, fitted(marker))
+
+
+def _new_review(pull: Pull, conclusion: Conclusion, marker: ReviewMarker) -> PostReview:
     report = conclusion.report
     by_id = {tracked.id: tracked for tracked in conclusion.state.findings}
     comments: dict[str, Mapping[str, object]] = {}
@@ -123,14 +136,11 @@ def _new_review(pull: Pull, conclusion: Conclusion, run: str) -> PostReview:
         if len(comments) < INLINE_COMMENTS and (comment := comment_for(by_id[new.id], file, report.site)):
             comments[new.id] = comment
 
-    event = conclusion.event
-    after = pull.reviews[-1].id if pull.reviews else 0
-    marker = fitted(ReviewMarker(conclusion.state, event, run, after, report.review.usage.cost))
     room = BODY_LENGTH - len(encoded(marker)) - len(SIGNATURE)
     return PostReview(
         commit=pull.head,
-        event=event,
-        run=run,
+        event=conclusion.event,
+        run=marker.run,
         body=signed(markdown.body(report, room, inline=comments), marker),
         comments=list(comments.values()),
         body_without_comments=signed(markdown.body(report, room), marker),

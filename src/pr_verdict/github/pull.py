@@ -55,6 +55,7 @@ class OwnReview:
     url: str
     state: str  # APPROVED, CHANGES_REQUESTED, COMMENTED or DISMISSED
     submitted: str
+    body: str
     marker: ReviewMarker | None  # None when it cannot be read or trusted
     dismissed_by: str = ""  # a person who used GitHub's own button
     dismissed_why: str = ""
@@ -261,6 +262,7 @@ def _own_review(review: Any, dismissal: Any, viewer: str) -> OwnReview:
         url=review["url"],
         state=review["state"],
         submitted=review["submittedAt"],
+        body=review["body"],
         marker=read_review_marker(review["body"]) if _is_trusted(review, viewer) else None,
         dismissed_by=dismissal["actor"]["login"] if dismissal else "",
         dismissed_from=dismissal["previousReviewState"] if dismissal else "",

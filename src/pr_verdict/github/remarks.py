@@ -10,7 +10,7 @@ from pr_verdict.credentials import masked
 from pr_verdict.errors import GitHubError
 from pr_verdict.github.client import Client
 from pr_verdict.github.commands import parse_command
-from pr_verdict.github.lookups import can_write
+from pr_verdict.github.lookups import CAN_WRITE, permission_of
 from pr_verdict.github.markers import is_signed, read_thread_marker
 from pr_verdict.github.pull import Pull
 from pr_verdict.text import squeeze
@@ -58,7 +58,7 @@ def remarks(client: Client, pull: Pull, comments: Sequence[Any], paths: Collecti
 
 def _surely_writes(client: Client, login: str) -> bool:
     try:
-        return can_write(client, login, attempts=1)
+        return permission_of(client, login, attempts=1) in CAN_WRITE
     except GitHubError as error:
         log.debug("Leaving out what %s said earlier: %s", login, error)
         return False

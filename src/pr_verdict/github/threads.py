@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 
 from pr_verdict.github.commands import parse_command
-from pr_verdict.github.markers import SIGNATURE, ThreadMarker, signed
+from pr_verdict.github.markers import SIGNATURE, ThreadMarker, signed, was_signed
 from pr_verdict.github.pull import Comment, Pull, Thread
 from pr_verdict.github.writes import DeleteComment, ReplyInThread, ResolveThread, Write
 from pr_verdict.report.escape import code, prose
@@ -17,9 +17,7 @@ ROUNDS = 3
 WRITES_A_RUN = 40  # of each kind. GitHub allows 80 new comments a minute; a later run does the rest
 REPLIES_SHOWN = 10
 ANSWER_LENGTH = 1_500
-LEFT_TO_A_MAINTAINER = (
-    "I will leave it there. Someone with write access can settle it with `/verdict dismiss REASON`."
-)
+LEFT_TO_A_MAINTAINER = "I will leave it there. A maintainer can settle it with `/verdict dismiss REASON`."
 
 
 @dataclass(frozen=True)
@@ -40,7 +38,7 @@ def disputes(pull: Pull, state: TrackingState, may_speak: Callable[[str], bool])
     open_keys = {tracked.key for tracked in state.standing}
     found = {}
     for thread in pull.threads:
-        if thread.key in open_keys and (dispute := _dispute(thread, may_speak)):
+        if thread.key in open_keys and (dispute := _dispute(thread, pull, may_speak)):
             found[thread.key] = dispute
     return found
 
@@ -84,10 +82,8 @@ def repeated_comments(pull: Pull, state: TrackingState) -> list[DeleteComment]:
     return [DeleteComment(comment.id) for comment in repeats[:WRITES_A_RUN]]
 
 
-def _dispute(thread: Thread, may_speak: Callable[[str], bool]) -> Dispute | None:
-    replies = [
-        comment for comment in thread.comments if not comment.is_bot and not parse_command(comment.body)
-    ]
+def _dispute(thread: Thread, pull: Pull, may_speak: Callable[[str], bool]) -> Dispute | None:
+    replies = [comment for comment in thread.comments if _is_a_reply(comment, pull)]
     answered = _last_answered(thread)
     if _rounds(thread) >= ROUNDS or not replies or replies[-1].id <= answered:
         return None
@@ -99,6 +95,12 @@ def _dispute(thread: Thread, may_speak: Callable[[str], bool]) -> Dispute | None
         if comment in heard or (comment.marker and comment.marker.kind == "answer"):
             said.append(_as_reply(comment))
     return Dispute(heard[-1].id, tuple(said))
+
+
+def _is_a_reply(comment: Comment, pull: Pull) -> bool:
+    """An App counts only on its own pull request, as a coding agent's does."""
+    is_by_the_app = pull.is_by_an_app and comment.author == pull.author and not was_signed(comment.body)
+    return (not comment.is_bot or is_by_the_app) and not parse_command(comment.body)
 
 
 def _to_say(

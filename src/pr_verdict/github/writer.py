@@ -12,6 +12,7 @@ from pr_verdict.github.writes import (
     Acknowledge,
     DeleteComment,
     DismissReview,
+    EditReview,
     PostComment,
     PostReview,
     ReplyInThread,
@@ -67,6 +68,11 @@ class Writer:
                     return posted
                 else:
                     raise
+
+    def edit_review(self, edit: EditReview) -> None:
+        path = f"pulls/{self._number}/reviews/{edit.id}"
+        if not self._dry_run:
+            self._client.write("bring its review up to date", "PUT", path, {"body": edit.body})
 
     def _write(self, write: Write) -> None:
         client, number = self._client, self._number

@@ -18,6 +18,13 @@ class PostReview:
 
 
 @dataclass(frozen=True)
+class EditReview:
+    id: int
+    url: str
+    body: str
+
+
+@dataclass(frozen=True)
 class DismissReview:
     id: int
     why: str

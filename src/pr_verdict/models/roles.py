@@ -4,7 +4,13 @@ import threading
 from collections import defaultdict
 
 # A role is known by the reply that it must give.
-ROLES = {"Candidate": "finder", "Ruling": "verifier", "FinalRuling": "verifier", "FixRuling": "fixer"}
+ROLES = {
+    "Candidate": "finder",
+    "Ruling": "verifier",
+    "FinalRuling": "verifier",
+    "FixRuling": "fixer",
+    "SummaryReply": "summary",
+}
 
 
 def role_of(item: type) -> str:

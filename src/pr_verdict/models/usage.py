@@ -5,7 +5,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from pr_verdict.errors import ModelError
 from pr_verdict.models.provider import Tokens
@@ -32,6 +32,16 @@ class Usage:
     cost: float | None = 0.0  # US dollars at list prices; None if that of any call is unknown
     models: tuple[str, ...] = ()
     fallbacks: tuple[str, ...] = ()
+
+    def plus(self, aside: "Usage") -> "Usage":
+        """Adds what a call beside the review has spent. The models named stay those that judged."""
+        return replace(
+            self,
+            calls=self.calls + aside.calls,
+            input_tokens=self.input_tokens + aside.input_tokens,
+            output_tokens=self.output_tokens + aside.output_tokens,
+            cost=None if self.cost is None or aside.cost is None else self.cost + aside.cost,
+        )
 
 
 @dataclass(frozen=True)

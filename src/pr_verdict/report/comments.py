@@ -4,7 +4,7 @@ import os
 import textwrap
 from urllib.parse import quote
 
-from pr_verdict.findings import Finding, RuledFinding, Source
+from pr_verdict.findings import Finding, Place, RuledFinding, Source
 from pr_verdict.report.escape import block, code, prose
 from pr_verdict.report.report import OpenFinding, Report, label
 from pr_verdict.review.placement import is_contested
@@ -26,16 +26,16 @@ def inline_comment(name: str, finding: Finding, site: str, *, with_suggestion: b
     return "\n\n".join(parts)
 
 
-def listed(shown: OpenFinding, report: Report, *, with_code: bool) -> str:
-    """`with_code` is for a finding that has no inline comment to show its lines."""
+def listed(shown: OpenFinding, report: Report) -> str:
+    """In full, for a finding that has no inline comment."""
     finding = shown.finding
     parts = [
         f"{_heading(shown.id, finding)}\\\n{_where(shown, report)} · {label(finding)}",
         *_argument(finding, report.site),
     ]
-    if with_code and finding.quote.strip():
+    if finding.quote.strip():
         parts.append(block(shorten(textwrap.dedent(finding.quote), QUOTE_LENGTH)))
-    if with_code and _is_whole(finding.suggestion):
+    if _is_whole(finding.suggestion):
         parts += ["Suggested in its place:", block(textwrap.dedent(finding.suggestion))]
     return "- " + "\n\n".join(parts).replace("\n", "\n  ")
 
@@ -55,6 +55,11 @@ def folded(ruled: RuledFinding, report: Report) -> str:
     return f"{row}contested\\\n  {finder}\\\n  The verifier, at {ruled.finding.severity}: {objection}"
 
 
+def link_to(place: Place, site: str) -> str:
+    source = Source(place.commit, place.path, place.start)
+    return _linked(code(shorten(place.short, 300)), site, source, place.end)
+
+
 def _heading(name: str, finding: Finding) -> str:
     title = prose(finding.title) or "Untitled"
     return f"**{name}: {title}**" if name else f"**{title}**"
@@ -62,8 +67,7 @@ def _heading(name: str, finding: Finding) -> str:
 
 def _where(shown: OpenFinding, report: Report) -> str:
     place = shown.finding.place
-    source = Source(place.commit, place.path, place.start)
-    where = _linked(code(shorten(place.short, 300)), report.site, source, place.end)
+    where = link_to(place, report.site)
     if place.removed:
         where += " (removed lines)"
     if shown.id in report.threads:

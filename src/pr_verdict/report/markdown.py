@@ -3,18 +3,20 @@
 from collections.abc import Collection, Sequence
 
 from pr_verdict.findings import RuledFinding
-from pr_verdict.report.comments import folded, listed, listed_briefly
+from pr_verdict.report.comments import folded, link_to, listed, listed_briefly
 from pr_verdict.report.escape import cell, code, prose
-from pr_verdict.report.report import OpenFinding, Report, by_cause
+from pr_verdict.report.report import OpenFinding, Report, by_cause, label
 from pr_verdict.review.decide import Verdict
 from pr_verdict.text import count, shorten
 from pr_verdict.tracking.finding import TrackedFinding
 
 SUMMARY_LENGTH = 240_000  # characters; the runner drops a summary over 1 MiB, and one can take four bytes
+CLOSING_START = "<sub>"
+BRIEFING_LENGTH, REASON_LENGTH = 800, 200
 PATHS_NAMED = 20
 CAUSES_NAMED = 6
 HOW_TO_LIFT = (
-    "To lift the block, push a fix or answer in a finding's thread. Someone with write access can also "
+    "To lift the block, push a fix or answer in a finding's thread. A maintainer can also "
     "comment `/verdict dismiss ID REASON` or `/verdict override REASON`."
 )
 DOUBTED = (
@@ -31,14 +33,20 @@ HOW_TO_FINISH = (
 def body(report: Report, length: int, inline: Collection[str] = ()) -> str:
     """At most `length` characters. `inline` are the ids of findings that get a comment of their own."""
     top = f"### {report.headline}"
-    closing = f"<sub>{prose(report.closing_line)}</sub>"
+    last = closing(report)
     advice = _fitted([*_plan(report), *_coverage(report, PATHS_NAMED), *_advice(report)], length // 3)
     asides = _fitted(
         [*map(_closed, report.closed), *_spec_updates(report), *_disagreements(report)], length // 6
     )
     asides = [*_notes(report, inline, length // 8), *_fold(report, length // 8), *asides]
-    room = length - sum(len(part) + 2 for part in (top, closing, *advice, *asides))
-    return "\n\n".join([top, *_findings(report, room, inline), *asides, *advice, closing])
+    briefing = _fitted(_briefing(report), length // 8)
+    room = length - sum(len(part) + 2 for part in (top, last, *briefing, *advice, *asides))
+    return "\n\n".join([top, *_findings(report, room, inline), *asides, *briefing, *advice, last])
+
+
+def closing(report: Report) -> str:
+    link = f" · [Job summary]({report.run_url})" if report.run_url else ""
+    return f"{CLOSING_START}{prose(report.closing_line)}{link}</sub>"
 
 
 def summary(report: Report) -> str:
@@ -61,8 +69,10 @@ def _findings(report: Report, room: int, inline: Collection[str]) -> list[str]:
     for index, shown in enumerate(report.open):
         if shown.id in report.threads:  # said in full there, so only why it still stands
             full = f"{rows[index]}\n\n  {prose(shorten(_why_it_stands(shown), 500))}".rstrip()
+        elif shown.id in inline:
+            full = f"{rows[index]} · {label(shown.finding)}"
         else:
-            full = listed(shown, report, with_code=shown.id not in inline)
+            full = listed(shown, report)
         if len(full) - len(rows[index]) <= spare:
             spare -= len(full) - len(rows[index])
             rows[index] = full
@@ -71,11 +81,24 @@ def _findings(report: Report, room: int, inline: Collection[str]) -> list[str]:
     return _fitted(rows, room)
 
 
+def _briefing(report: Report) -> list[str]:
+    """For the person who reviews next."""
+    summary = report.review.summary
+    if not summary:
+        return []
+    parts = [f"**What it does.** {prose(shorten(summary.text, BRIEFING_LENGTH))}"]
+    rows = []
+    for place, why in summary.places:
+        reason = f": {prose(shorten(why, REASON_LENGTH))}" if why else ""
+        rows.append(f"- {link_to(place, report.site)}{reason}")
+    return [*parts, "**Worth a person's eyes**", "\n".join(rows)] if rows else parts
+
+
 def _notes(report: Report, inline: Collection[str], room: int) -> list[str]:
     rows = []
     for shown in report.notes:
         has_thread = shown.id in inline or shown.id in report.threads
-        rows.append(listed_briefly(shown, report) if has_thread else listed(shown, report, with_code=True))
+        rows.append(listed_briefly(shown, report) if has_thread else listed(shown, report))
     return ["Notes, which do not block:", *_fitted(rows, room)] if rows else []
 
 
@@ -133,11 +156,14 @@ def _disagreements(report: Report) -> list[str]:
 
 def _advice(report: Report) -> list[str]:
     decision = report.decision
-    parts = [prose(caveat) for caveat in (*report.caveats, *report.review.caveats)]
+    parts = [prose(each) for each in (*report.caveats, *report.review.caveats)]
     if report.is_local:
         return parts
     if decision.withheld:
-        parts.append(f"Not approved: {prose('; '.join(decision.withheld))}.")
+        why = f"{prose('; '.join(decision.withheld))}."
+        parts.append(
+            f"<details><summary>Approval is left to a person</summary>\n\nNot approved: {why}\n\n</details>"
+        )
     if decision.event == "REQUEST_CHANGES":
         parts.append(HOW_TO_LIFT)
     return [*parts, HOW_TO_FINISH] if decision.verdict is Verdict.INCOMPLETE else parts

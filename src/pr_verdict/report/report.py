@@ -30,6 +30,7 @@ class Report:
     new_notes: Sequence[OpenFinding] = ()
     earlier_notes: Sequence[OpenFinding] = ()
     site: str = ""  # the repository's page, for links; empty away from a pull request
+    run_url: str = ""  # the page with the job summary
     threads: Mapping[str, str] = field(default_factory=dict)  # finding id: address
     caveats: Sequence[str] = ()
     earlier_cost: float | None = 0.0  # of the pull request's other runs
@@ -129,7 +130,8 @@ class Report:
             case Verdict.APPROVED:
                 return "Approved"
             case _:
-                return "Not blocking"
+                has_read = self.review.read or self.review.unchanged
+                return "Looks good" if has_read and not (self.open or self.caveats) else "Not blocking"
 
     def _tally(self) -> str:
         if self.still_open or self.closed:

@@ -7,7 +7,6 @@ from datetime import UTC, date, datetime
 
 from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.context.documents import Document, read_rest_of_plans
-from pr_verdict.context.globs import matcher
 from pr_verdict.context.history import History, read_history
 from pr_verdict.context.related import Excerpt, related_budget
 from pr_verdict.models.usage import ASCII_CHARACTERS_A_TOKEN
@@ -17,6 +16,7 @@ from pr_verdict.review.groups import GROUP_SIZE, Group, into_groups, size_of
 from pr_verdict.review.replies import parse_location
 from pr_verdict.review.request import ReviewRequest, Update, names_in
 from pr_verdict.settings import ModelSettings
+from pr_verdict.settings.globs import matcher
 
 PLAN_CODE_BUDGET = 30_000  # characters of the code that a plan names
 PLAN_NAMES = 40

@@ -136,7 +136,7 @@ def _task(context: ReviewContext, chunk: Chunk, focus: str) -> Task:
         passed=chunk.passed,
         edits=chunk.edits,
         new_paths=new_paths,
-        guidelines=change_set.guidelines.governing(governed) if {"CLAUDE.md", "plan"} & set(reasons) else [],
+        guidelines=change_set.guidelines.for_prompt(governed) if {"CLAUDE.md", "plan"} & set(reasons) else [],
         specs=change_set.specs if {"spec", "plan"} & set(reasons) else [],
         languages=sorted({language_of(path) for path in paths} - {""}) if "bug" in reasons else [],
         unseen=unseen_files(change_set, shown, "read earlier" if request.update else "read separately"),

@@ -19,6 +19,7 @@ from pr_verdict.review.replies import OUT_OF_TEN, Proposal
 from pr_verdict.review.request import EarlierFinding, ReviewRequest, Update
 from pr_verdict.review.result import Review
 from pr_verdict.review.reviewers import Reviewers
+from pr_verdict.review.settings_check import check_settings
 from pr_verdict.review.verify import Verified, verify
 from pr_verdict.settings import ModelSettings
 from pr_verdict.text import count
@@ -39,6 +40,8 @@ def review(
     """Raises `ModelError` when no finder answered at all. Any lesser failure is in `Review.unread`."""
     files = files_to_read(change_set, request)
     paths = [file.path for file in files]
+    checked = check_settings(change_set, request.earlier)
+    request = replace(request, earlier=checked.others)
     empty = Review(
         base=change_set.change.base,
         head=change_set.change.head,
@@ -48,7 +51,9 @@ def review(
         skipped=change_set.skipped,
         unread=change_set.unread,
         withheld=change_set.withheld,
-        caveats=change_set.guidelines.caveats(paths),
+        caveats=change_set.caveats,
+        candidates=checked.new,
+        rechecks=checked.rechecks,
     )
     if not files and not request.candidates and not any(earlier.is_due for earlier in request.earlier):
         return empty
@@ -78,8 +83,8 @@ def review(
         empty,
         usage=usage,
         rounds=bool(tasks) + verified.rounds,
-        candidates=candidates,
-        rechecks=rechecks,
+        candidates=[*checked.new, *candidates],
+        rechecks=checked.rechecks | rechecks,
         read=[path for path in paths if path not in found.unread and path not in work.unread],
         unread={**change_set.unread, **work.unread, **unverified, **found.unread},
         caveats=[*empty.caveats, *cost_of_bulk(work, usage), *outages, *losses],
@@ -120,12 +125,13 @@ def _sort(context: ReviewContext, proposals: Sequence[Proposal]) -> tuple[list[R
     policy, request = context.change_set.policy, context.request
     grounder = Grounder(context)
     grounded = [Claim(grounder.ground(each.candidate), (each.raised_by,)) for each in proposals]
-    floor = min(VERIFY_FROM, policy.threshold, policy.note_threshold) if request.candidates is None else 0
 
     settled, fresh = [], []
     is_scale_doubtful = False
     for claim in without_repeats(grounded):
         finding = claim.finding
+        own = policy.at(finding.place.path)
+        floor = min(VERIFY_FROM, own.threshold, own.note_threshold) if request.candidates is None else 0
         if finding.is_pressing and 0 < finding.severity <= OUT_OF_TEN:
             is_scale_doubtful = True
             fresh.append(claim)

@@ -20,10 +20,11 @@ class Placement:
     dropped: Sequence[RuledFinding] = ()
 
 
-def place(candidates: Sequence[RuledFinding], policy: ReviewPolicy) -> Placement:
+def place(candidates: Sequence[RuledFinding], usual: ReviewPolicy) -> Placement:
     notes: list[RuledFinding] = []
     kept, folded, dropped = [], [], []
     for ruled in sorted(candidates, key=lambda ruled: -ruled.finding.severity):
+        policy = usual.at(ruled.finding.place.path)
         is_note = is_kept(ruled, policy.note_threshold) and not ruled.finding.ungrounded_reason
         is_folded = is_kept(ruled, min(FOLD_FROM, policy.note_threshold)) or is_contested(ruled)
         if is_kept(ruled, policy.threshold):

@@ -28,6 +28,7 @@ def render(name: str, context: ReviewContext, files: Sequence[FileChange], **mor
         change=change_set.change,
         files=files,
         instructions=change_set.policy.instructions,
+        folder_instructions=change_set.policy.folder_instructions(paths),
         history=context.history,
         origins=[origin for origin in context.history.origins if origin.path in paths],
         remarks=[remark for remark in request.remarks if remark.path in paths],

@@ -9,6 +9,7 @@ from pr_verdict.review.decide import is_kept
 from pr_verdict.review.replies import Ruling
 from pr_verdict.review.request import Standing
 from pr_verdict.review.weights import weights
+from pr_verdict.settings import ReviewPolicy
 
 REJECTED_CEILING = 49  # the rubric's highest score for a claim that is not confirmed
 ONE_STEP_UP: dict[Priority, Priority] = {"P0": "P0", "P1": "P0", "P2": "P1", "P3": "P2"}
@@ -30,10 +31,10 @@ class Vote:
 Votes = Mapping[int, Vote]  # by the claim's index
 
 
-def reconcile(claims: Sequence[Claim], polls: Sequence[Votes], threshold: int) -> list[RuledFinding]:
-    ruled = [_ruled(claim, index, polls, threshold) for index, claim in enumerate(claims)]
+def reconcile(claims: Sequence[Claim], polls: Sequence[Votes], policy: ReviewPolicy) -> list[RuledFinding]:
+    ruled = [_ruled(claim, index, polls, policy) for index, claim in enumerate(claims)]
     for members in _same_defects(claims, ruled, polls):
-        _join(claims, ruled, members, threshold)
+        _join(claims, ruled, members, policy)
     return ruled
 
 
@@ -43,7 +44,7 @@ def raise_on_agreement(ruled: RuledFinding) -> RuledFinding:
     return replace(ruled, finding=replace(ruled.finding, priority=ONE_STEP_UP[ruled.finding.priority]))
 
 
-def _ruled(claim: Claim, index: int, polls: Sequence[Votes], threshold: int) -> RuledFinding:
+def _ruled(claim: Claim, index: int, polls: Sequence[Votes], policy: ReviewPolicy) -> RuledFinding:
     finding = claim.finding
     polls = [votes for votes in polls if index in votes]
     if not polls:
@@ -55,7 +56,7 @@ def _ruled(claim: Claim, index: int, polls: Sequence[Votes], threshold: int) -> 
     severity = int(mean + 0.5 + 1e-9)
 
     # Where two disagree, the mean decides whose reading stands.
-    holds = severity >= threshold
+    holds = severity >= policy.at(finding.place.path).threshold
     _, lead = max(weighed, key=lambda pair: ((pair[1].disposition == "confirmed") == holds, pair[0]))
     return RuledFinding(
         finding=replace(finding, severity=severity, priority=lead.priority or finding.priority),
@@ -106,9 +107,11 @@ def _same_defects(
     return [sorted(group) for index, group in groups.items() if len(group) > 1 and index == min(group)]
 
 
-def _join(claims: Sequence[Claim], ruled: list[RuledFinding], members: Sequence[int], threshold: int) -> None:
+def _join(
+    claims: Sequence[Claim], ruled: list[RuledFinding], members: Sequence[int], policy: ReviewPolicy
+) -> None:
     """Lets one claim speak for all that are the same defect, with the best score that any of them got."""
-    best = ruled[max(members, key=lambda index: _strength(ruled[index], threshold))]
+    best = ruled[max(members, key=lambda index: _strength(ruled[index], policy))]
     lead = max(members, key=lambda index: (_claim_to_lead(claims[index], best), ruled[index] is best))
     earlier = claims[lead].earlier
     if not earlier:
@@ -131,7 +134,8 @@ def _join(claims: Sequence[Claim], ruled: list[RuledFinding], members: Sequence[
             ruled[index] = replace(ruled[index], duplicate_of=earlier.id)
 
 
-def _strength(ruled: RuledFinding, threshold: int) -> tuple[bool, bool, bool, int]:
+def _strength(ruled: RuledFinding, policy: ReviewPolicy) -> tuple[bool, bool, bool, int]:
+    threshold = policy.at(ruled.finding.place.path).threshold
     is_grounded = not ruled.finding.ungrounded_reason
     return is_kept(ruled, threshold), ruled.disposition == "confirmed", is_grounded, ruled.finding.severity
 

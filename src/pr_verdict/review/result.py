@@ -7,6 +7,7 @@ from functools import cached_property
 from pr_verdict.findings import RuledFinding
 from pr_verdict.models.usage import Usage
 from pr_verdict.review.placement import Placement, place
+from pr_verdict.review.summary import Summary
 from pr_verdict.settings import ReviewPolicy
 
 
@@ -25,6 +26,7 @@ class Review:
     withheld: Sequence[str] = ()  # reasons to leave approval to a person
     caveats: Sequence[str] = ()  # what a reader should know of how it went
     plans: Sequence[str] = ()  # paths reviewed as plans
+    summary: Summary | None = None
     rounds: int = 0  # model calls one after another
 
     @cached_property

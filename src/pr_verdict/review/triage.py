@@ -79,7 +79,7 @@ def _objections(steps: Sequence[Step], change_set: ChangeSet, model: Model) -> d
             raise ValueError(f"it did not rule once on each of the {len(governed)} fixes")
 
     fixes = [step.finding for step in governed]
-    rules = guidelines.governing(fix.place.path for fix in fixes)
+    rules = guidelines.for_prompt([fix.place.path for fix in fixes])
     prompt = tagged_prompt("fix", guidelines=rules, specs=(), remarks=(), fixes=fixes)
     try:
         rulings = model.ask(prompt, FixRuling, check).items

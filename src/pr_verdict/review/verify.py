@@ -46,8 +46,8 @@ def verify(context: ReviewContext, claims: Sequence[Claim], reviewers: Reviewers
     # Read outside the block, which would otherwise meet Ctrl-C by waiting for the model again.
     rounds = max(call.result() for call in calls)
 
-    threshold = context.change_set.policy.threshold
-    verified = Verified(reconcile(claims, [poll.votes for poll in polls], threshold), rounds=rounds)
+    policy = context.change_set.policy
+    verified = Verified(reconcile(claims, [poll.votes for poll in polls], policy), rounds=rounds)
     for index, claim in enumerate(claims):
         errors = [poll.errors[index] for poll in polls if index in poll.errors]
         if errors and len(errors) == len(polls):
@@ -148,7 +148,7 @@ def _prompt(context: ReviewContext, claims: Sequence[Claim], evidence: Evidence,
         edits=evidence.edits,
         unseen=unseen_files(change_set, [file.path for file in evidence.files], "left out here"),
         may_look_up=may_look_up,
-        guidelines=change_set.guidelines.governing(governed) if reasons & {"CLAUDE.md", "plan"} else [],
+        guidelines=change_set.guidelines.for_prompt(governed) if reasons & {"CLAUDE.md", "plan"} else [],
         specs=change_set.specs if reasons & {"spec", "plan"} else [],
     )
 

@@ -1,9 +1,25 @@
 """The groups of settings. A field's description is the help for its command-line flag."""
 
+from collections.abc import Iterable
+from typing import Self
+
 from pydantic import BaseModel, ConfigDict, Field
 
+from pr_verdict.settings.globs import matcher
 from pr_verdict.settings.secrets import SHORTEST_SECRET, mask
-from pr_verdict.settings.values import Count, Depth, Globs, Key, KeyList, Thinking, Url, Words
+from pr_verdict.settings.values import (
+    WRITERS,
+    Count,
+    Depth,
+    Globs,
+    Key,
+    KeyList,
+    People,
+    Text,
+    Thinking,
+    Url,
+    Words,
+)
 
 
 class Group(BaseModel):
@@ -41,6 +57,18 @@ class ModelSettings(Group):
     anthropic_base_url: Url = ""
 
 
+class FolderRule(Group):
+    """What holds for the files that match, in place of the repository's usual settings."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    match: Globs = Field(min_length=1, description="one pattern or a list, as in .gitignore")
+    threshold: int | None = Field(default=None, ge=1, le=100, description="the lowest score that blocks")
+    note_threshold: int | None = Field(default=None, ge=1, le=100, description="the lowest score for a note")
+    approve: bool | None = Field(default=None, description="false leaves approval to a person")
+    instructions: Text | None = Field(default=None, description="added to the reviewer's instructions")
+
+
 class ReviewPolicy(Group):
     """What is read, and what it is held to."""
 
@@ -48,9 +76,32 @@ class ReviewPolicy(Group):
     threshold: int = Field(default=80, ge=1, le=100, description="the lowest score that blocks")
     note_threshold: int = Field(default=70, ge=1, le=100, description="the lowest score for an inline note")
     exclude: Globs = Field(default=(), description="files not to read, as .gitignore patterns")
-    instructions: str = Field(default="", description="extra instructions for the reviewer")
+    instructions: Text = Field(default="", description="extra instructions for the reviewer")
     spec: Globs = Field(default=(), description="design and task documents; 'issues' adds the closed issues")
     plans: Globs = Field(default=(), description="changed files to review as plans")
+    paths: tuple[FolderRule, ...] = ()  # only the settings file has these
+
+    def rule_for(self, path: str, key: str) -> FolderRule | None:
+        """The last rule that matches the file and sets the key."""
+        for rule in reversed(self.paths):
+            if getattr(rule, key) is not None and matcher(rule.match)(path):
+                return rule
+        return None
+
+    def at(self, path: str) -> Self:
+        """This policy with the thresholds that hold for one file."""
+        own = {}
+        for key in ("threshold", "note_threshold"):
+            if rule := self.rule_for(path, key):
+                own[key] = getattr(rule, key)
+        return self.model_copy(update=own) if own else self
+
+    def folder_instructions(self, paths: Iterable[str]) -> list[tuple[tuple[str, ...], str]]:
+        """The patterns and the instructions of the rules that hold for any of the files."""
+        holding = {self.rule_for(path, "instructions") for path in paths}
+        return [
+            (rule.match, rule.instructions) for rule in self.paths if rule in holding and rule.instructions
+        ]
 
     @property
     def has_notes(self) -> bool:
@@ -61,6 +112,13 @@ class PostingPolicy(Group):
     """What the bot may do on a pull request."""
 
     approve: bool = Field(default=True, description="approve a clean pull request")
+    approve_max_lines: Count | None = Field(
+        default=None, ge=0, description="a change of more lines gets a comment in place of an approval"
+    )
+    summary: bool = Field(default=True, description="say in the first review what the change does")
+    may_override: People = Field(
+        default=(WRITERS,), description="who may set findings aside: writers, not-author, or a list of logins"
+    )
     block: bool = Field(default=True, description="request changes when there are findings")
     dry_run: bool = Field(default=False, description="write nothing to GitHub")
     review_drafts: bool = False

@@ -21,7 +21,7 @@ from pr_verdict.settings.secrets import SECRET_VARIABLES
 SomeGroup = TypeVar("SomeGroup", bound=Group)
 
 GROUPS = (Keys, ModelSettings, ReviewPolicy, PostingPolicy, GitHubAddresses, RunSettings)
-FIELDS = {name: field for group in GROUPS for name, field in group.model_fields.items()}
+FIELDS = {name: field for group in GROUPS for name, field in group.model_fields.items() if name != "paths"}
 
 ENDPOINT_VARIABLES = {
     "github_api_url": ("GITHUB_API_URL",),
@@ -85,5 +85,9 @@ def _read_group(group: type[SomeGroup], values: Mapping[str, object]) -> SomeGro
     name = str(problem["loc"][0])
     if name in SECRET_VARIABLES:
         raise SettingError(name, "holds a space or a non-ASCII character. Paste it again.")
-    cure = "Give an http(s) address" if name in ENDPOINT_VARIABLES else problem["msg"]
+    cure = (
+        "Give an http(s) address"
+        if name in ENDPOINT_VARIABLES
+        else problem["msg"].removeprefix("Value error, ")
+    )
     raise SettingError(name, f"cannot be {values[name]!r}. {cure}.")

@@ -19,13 +19,13 @@ def scope_of(head: str, base_branch: str) -> str:
 class Job:
     """One use of the bot on a change. A workflow may have several, each with its own inputs."""
 
-    name: str  # a digest of what it reads and what it holds that to
+    name: str  # a digest of its inputs
     excludes: tuple[str, ...] = ()  # a digest of each pattern
 
     @classmethod
     def of(cls, policy: ReviewPolicy) -> Self:
         excludes = sorted(digest(pattern)[:PATTERN_DIGEST_LENGTH] for pattern in policy.exclude)
-        return cls(digest(policy.model_dump())[:NAME_LENGTH], tuple(excludes))
+        return cls(digest(policy.model_dump(exclude_unset=True))[:NAME_LENGTH], tuple(excludes))
 
     def excludes_more_than(self, other: Self) -> bool:
         return not set(self.excludes) <= set(other.excludes)
@@ -59,7 +59,7 @@ class Coverage:
             models.token_budget,
         )
         return cls(
-            job=Job.of(change_set.policy),
+            job=Job.of(change_set.inputs),
             withheld=tuple(why for why in change_set.withheld if why != NOTHING_TO_REVIEW),
             head=change.head,
             base_branch=base_branch,

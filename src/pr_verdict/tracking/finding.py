@@ -13,7 +13,7 @@ class State(StrEnum):
     FIXED = "fixed"  # the verifier found it gone from changed code
     WITHDRAWN = "withdrawn"  # the code bore out an answer to it
     DUPLICATE = "duplicate"  # another open finding is the same defect
-    RETIRED = "retired"  # settings stopped it from blocking
+    RETIRED = "retired"  # the settings file excludes its file
     DISMISSED = "dismissed"  # a person with write access named it
     OVERRIDDEN = "overridden"  # such a person set aside all that was open
 

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.context.documents import CLOSED_ISSUES
-from pr_verdict.context.globs import matcher
 from pr_verdict.findings import Finding, RuledFinding
 from pr_verdict.review.decide import is_kept
 from pr_verdict.review.request import EarlierFinding, Reply, Standing, names_behind, names_in
 from pr_verdict.review.result import Review
+from pr_verdict.settings.globs import matcher
 from pr_verdict.text import digest
 from pr_verdict.tracking.coverage import Job
 from pr_verdict.tracking.finding import State, TrackedFinding
@@ -20,9 +20,11 @@ from pr_verdict.tracking.state import TrackingState
 from pr_verdict.tracking.transitions import (
     Confirmed,
     Event,
+    Excluded,
     Followed,
     Gone,
     Repeats,
+    ThresholdRaised,
     advance,
 )
 
@@ -49,7 +51,7 @@ class Occasion:
 class Recheck:
     def __init__(self, change_set: ChangeSet, state: TrackingState) -> None:
         self._change_set = change_set
-        self._job = Job.of(change_set.policy)
+        self._job = Job.of(change_set.inputs)
         live = [tracked for tracked in state.findings if not tracked.state.is_over]
         self._findings = [tracked for tracked in live if self._is_in_sight(tracked.finding)]
         self._out_of_sight = [tracked for tracked in live if not self._is_in_sight(tracked.finding)]
@@ -146,16 +148,34 @@ class Recheck:
                 is_graver = isinstance(event, Confirmed) and tracked.state is not State.OPEN
                 if is_graver or isinstance(event, Repeats) or self.is_own(tracked):
                     yield tracked.key, event
+            if raised := self._raised_threshold(tracked, ruled):
+                yield tracked.key, raised
+        is_excluded_for_all = matcher(change_set.settings_file.review.exclude)
         for tracked in self._out_of_sight:
             path = tracked.finding.place.path
+            if is_excluded_for_all(path) and change_set.is_excluded(path):
+                yield tracked.key, Excluded()
             if path in tracked.grounds.changed_paths and path not in change_set.paths:
                 yield (
                     tracked.key,
                     Gone(code_of(tracked.finding, change_set), tracked.grounds, LEFT_THE_CHANGE),
                 )
 
+    def _raised_threshold(
+        self, tracked: TrackedFinding, ruled: RuledFinding | None
+    ) -> ThresholdRaised | None:
+        """With the same inputs, or under a folder's rule, only the settings file can have raised it."""
+        policy, path = self._change_set.policy, self._traces[tracked.key].finding.place.path
+        is_the_files = tracked.job == self._job or policy.rule_for(path, "threshold")
+        threshold = policy.at(path).threshold
+        severity = max(tracked.finding.severity, ruled.finding.severity if ruled else 0)
+        return (
+            ThresholdRaised(threshold) if is_the_files and tracked.threshold <= severity < threshold else None
+        )
+
     def _raised(self, ruled: RuledFinding, last_id: int) -> TrackedFinding:
-        finding, threshold = ruled.finding, self._change_set.policy.threshold
+        finding = ruled.finding
+        threshold = self._change_set.policy.at(finding.place.path).threshold
         return TrackedFinding(
             id="",
             key=digest(last_id, finding.place, finding.description)[:10],

@@ -7,6 +7,7 @@ from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.findings import RuledFinding
 from pr_verdict.review.reconcile import REJECTED_CEILING
 from pr_verdict.review.request import Reply, names_in
+from pr_verdict.tracking.coverage import Job
 from pr_verdict.tracking.finding import State, TrackedFinding
 from pr_verdict.tracking.follow import Trace
 from pr_verdict.tracking.grounds import code_of, grounds_of, has_left_the_change, is_code_new
@@ -24,7 +25,7 @@ def event_for(
     watched = () if tracked.state.is_standing else tracked.grounds.paths
     grounds = grounds_of(ruled.finding, (*watched, *ruled.paths_shown), change_set)
     code, why = code_of(ruled.finding, change_set), ruled.explanation
-    policy, severity = change_set.policy, ruled.finding.severity
+    policy, severity = change_set.policy.at(ruled.finding.place.path), ruled.finding.severity
 
     if _is_refuted(ruled, tracked, bool(thread), change_set):
         names = [name for reply in thread for name in names_in(reply.text)]
@@ -46,7 +47,7 @@ def event_for(
         if policy.has_notes and severity >= policy.note_threshold:
             return Eased(code, grounds, why, ruled.finding, policy.threshold)
         return Gone(code, grounds, why)
-    return Confirmed(code, grounds, why, ruled.finding, policy.threshold)
+    return Confirmed(code, grounds, why, ruled.finding, policy.threshold, Job.of(change_set.inputs))
 
 
 def _is_uprooted(tracked: TrackedFinding, trace: Trace, change_set: ChangeSet) -> bool:

@@ -6,9 +6,11 @@
         Confirmed, or its code            |           Confirmed, on new code
         is back as it was                 |
                                           +--  Repeats   -->  DUPLICATE
+                                          +--  Excluded  -->  RETIRED
                                           +--  SetAside  -->  DISMISSED or OVERRIDDEN
 
-A finding stands as OPEN once it has been confirmed at the threshold, and as NOTED until then or once Eased.
+A finding stands as OPEN once it has been confirmed at the threshold, and as NOTED until then, once Eased, or
+after ThresholdRaised.
 Asking again about the same code never closes a finding. A person's word on one that blocked is final.
 """
 
@@ -17,6 +19,7 @@ from typing import Literal
 
 from pr_verdict.findings import Finding
 from pr_verdict.text import shorten
+from pr_verdict.tracking.coverage import Job
 from pr_verdict.tracking.finding import Code, Grounds, State, TrackedFinding
 
 REASON_LENGTH = 500
@@ -45,6 +48,7 @@ class Confirmed(Ruling):
 
     finding: Finding  # with its new score
     threshold: int  # of the review that asked
+    job: Job | None = None
 
 
 @dataclass(frozen=True)
@@ -83,7 +87,21 @@ class SetAside:
     why: str
 
 
-Event = Followed | Confirmed | Eased | Gone | Refuted | Doubted | Repeats | SetAside
+@dataclass(frozen=True)
+class Excluded:
+    """The settings file, which all jobs share, now excludes its file."""
+
+
+@dataclass(frozen=True)
+class ThresholdRaised:
+    """The settings file now sets a threshold above its score."""
+
+    threshold: int
+
+
+Event = (
+    Followed | Confirmed | Eased | Gone | Refuted | Doubted | Repeats | SetAside | Excluded | ThresholdRaised
+)
 
 
 def advance(tracked: TrackedFinding, event: Event) -> TrackedFinding:  # noqa: C901 - one table, read whole
@@ -98,6 +116,10 @@ def advance(tracked: TrackedFinding, event: Event) -> TrackedFinding:  # noqa: C
             return tracked
         case State.OPEN | State.NOTED, SetAside():
             return _enter(tracked, event.state, event.why, event.by)
+        case State.OPEN | State.NOTED, Excluded():
+            return _enter(tracked, State.RETIRED, "The settings file now excludes this file.")
+        case State.OPEN, ThresholdRaised():
+            return _standing(replace(tracked, threshold=event.threshold))
         case State.OPEN | State.NOTED, Repeats():
             return _enter(tracked, State.DUPLICATE, f"The same as {event.id}.")
         case State.OPEN | State.NOTED, Gone() if is_code_new:
@@ -156,11 +178,10 @@ def _judged(tracked: TrackedFinding, event: Ruling) -> TrackedFinding:
     finding = replace(tracked.finding, place=now.place, quote=now.quote)
     if now.severity > finding.severity:
         finding = replace(finding, severity=now.severity, priority=now.priority)
-    # A stricter job's threshold counts too.
-    threshold = (
-        min(tracked.threshold, event.threshold) if now.severity >= event.threshold else tracked.threshold
-    )
-    return replace(tracked, finding=finding, threshold=threshold)
+    if event.threshold < tracked.threshold and now.severity >= event.threshold:
+        # It now blocks by a stricter job's threshold, so it is that job's.
+        tracked = replace(tracked, threshold=event.threshold, job=event.job or tracked.job)
+    return replace(tracked, finding=finding)
 
 
 def _looking_up(tracked: TrackedFinding, event: Refuted) -> TrackedFinding:

@@ -21,7 +21,7 @@ from pr_verdict.review.pipeline import review
 from pr_verdict.review.request import Reply, ReviewRequest
 from pr_verdict.review.result import Review
 from pr_verdict.review.reviewers import Reviewers
-from pr_verdict.settings import ReviewPolicy, Settings
+from pr_verdict.settings import Settings
 
 OUTSIDE = ".plan/"  # where a plan from outside the repository is laid
 NO_CODE = "No git repository was found, so the plan was read without code or guidelines."
@@ -43,16 +43,7 @@ def review_plan(
     conversation: Sequence[Reply] = (),
     progress: Callable[[str], None] = lambda _: None,
 ) -> Report:
-    given = settings.review
-    policy = ReviewPolicy(
-        depth=given.depth,
-        threshold=given.threshold,
-        note_threshold=given.note_threshold,
-        exclude=given.exclude,
-        instructions=given.instructions,
-        spec=given.spec,
-        plans=("*",),  # the change holds nothing else
-    )
+    policy = settings.review.model_copy(update={"plans": ("*",)})  # the change holds nothing else
     prefix = _folder_in(code, plan.folder)
     with _open(code, settings) as unchanged:
         change_set = _with_plan(

@@ -3,6 +3,7 @@
 import logging
 
 from pr_verdict.errors import GitHubError
+from pr_verdict.flows.pull_request.authority import why_not_allowed
 from pr_verdict.flows.pull_request.conclude import record
 from pr_verdict.flows.pull_request.obey import SETTING_ASIDE, Order, named_findings, present_state
 from pr_verdict.flows.pull_request.review import NO_SECRETS, review_pull_request
@@ -65,6 +66,8 @@ def _set_aside(session: Session, said: Said, command: Command) -> Outcome:
     if not pull.is_open:
         return skipped("The pull request is closed.")
     session.writer(pull.number).carry_out(plan_withdrawals(pull, session.run_url))
+    if why := why_not_allowed(session, pull, said.author):
+        return _hint(session, said, f"You cannot set findings aside here: {why}.")
     order = Order(said.id, said.author, said.created, command, _key_of_thread(pull, said))
     obeyed = present_state(session, pull, [order])
     if command.name == "dismiss" and not _has_set_aside(order, pull, obeyed.state):

@@ -5,10 +5,11 @@ last write. If another has posted meanwhile, it merges the two states and writes
 ends last has seen all the others.
 """
 
+import logging
 import uuid
 from dataclasses import dataclass, replace
 
-from pr_verdict.errors import GitHubError
+from pr_verdict.errors import GitHubError, tolerating
 from pr_verdict.flows.pull_request.obey import Obeyed, present_state
 from pr_verdict.flows.pull_request.session import Outcome, Session, skipped
 from pr_verdict.flows.pull_request.verdict import RunResult, as_comment, conclusion_of
@@ -16,10 +17,13 @@ from pr_verdict.github.plan import Conclusion, Plan, base_changed, plan_writes
 from pr_verdict.github.pull import OwnReview, Pull, read_pull
 from pr_verdict.github.threads import repeated_comments
 from pr_verdict.github.writer import VerdictRefusedError
-from pr_verdict.github.writes import DismissReview
+from pr_verdict.github.writes import DismissReview, EditReview
 from pr_verdict.models.usage import Usage
 from pr_verdict.review.decide import Verdict
 from pr_verdict.review.result import Review
+from pr_verdict.settings.parsing import BrokenSettingsError
+
+log = logging.getLogger(__name__)
 
 MOST_PASSES = 10  # each takes another run's post in the second or so since the last
 HEAD_MOVED = "The pull request moved on during the review. Its new head needs a run of its own."
@@ -32,7 +36,10 @@ def conclude(session: Session, pull: Pull, result: RunResult) -> Outcome:
 def record(session: Session, pull: Pull, obeyed: Obeyed) -> Outcome:
     """Concludes from a person's word, with no code read."""
     nothing_read = Review("", pull.head, session.settings.review, Usage())
-    result = RunResult(obeyed.state, nothing_read, caveats=obeyed.caveats, is_by_a_person=True)
+    posting = session.settings.posting
+    with tolerating(BrokenSettingsError):  # an admin can still override
+        posting = session.settings_file(pull).posting_policy(posting)
+    result = RunResult(obeyed.state, nothing_read, posting, caveats=obeyed.caveats, is_by_a_person=True)
     return conclude(session, pull, result)
 
 
@@ -44,6 +51,7 @@ class _Shown:
     plan: Plan
     id: int
     url: str
+    run: str  # in the marker, if this run wrote one
 
     @property
     def is_new(self) -> bool:
@@ -75,20 +83,27 @@ class _Publisher:
     def _show_review(self, pull: Pull, result: RunResult) -> _Shown:
         """Posts the review that the decision calls for, or a comment where GitHub refuses that."""
         session = self._session
-        conclusion = conclusion_of(result, pull, session.settings.posting, session.client.site)
+        conclusion = conclusion_of(result, pull, session.client.site, session.run_url)
         try:
             return self._post(pull, conclusion)
         except VerdictRefusedError as error:
             return self._post(pull, as_comment(conclusion, error.reason.removeprefix("Review ").rstrip(".")))
 
     def _post(self, pull: Pull, conclusion: Conclusion) -> _Shown:
-        plan = plan_writes(pull, conclusion, run=uuid.uuid4().hex[:12])
-        if isinstance(plan.review, OwnReview):
-            return _Shown(conclusion, plan, plan.review.id, plan.review.url)
+        run = uuid.uuid4().hex[:12]
+        plan = plan_writes(pull, conclusion, run)
+        if isinstance(plan.review, EditReview):
+            try:
+                self._writer.edit_review(plan.review)
+            except GitHubError as error:
+                log.debug("Posting a new review in place of the edit: %s", error)
+                return self._post(pull, replace(conclusion, is_news=True))
+        if isinstance(plan.review, OwnReview | EditReview):
+            return _Shown(conclusion, plan, plan.review.id, plan.review.url, run)
         doing = "A dry run, so not posting" if self._session.settings.posting.dry_run else "Posting"
         self._session.progress(f"{doing} {plan.review.event}")
         posted = self._writer.post_review(plan.review)
-        return _Shown(conclusion, plan, posted.id, posted.url)
+        return _Shown(conclusion, plan, posted.id, posted.url, run)
 
     def _look_before_opening_the_gate(self, pull: Pull, shown: _Shown) -> Pull:
         """An approval stays only if the pull request is seen to be where it was."""
@@ -127,7 +142,7 @@ class _Publisher:
         """The result once other runs' posts are taken in. Its findings and its cost are already posted."""
         review = result.review
         if shown.is_new:
-            review = replace(review, usage=replace(review.usage, cost=0.0))
+            review = replace(review, usage=replace(review.usage, cost=0.0), summary=None)
         state = present_state(self._session, now).state.merged(result.state)
         return replace(result, state=state, review=review, new_keys=(), is_news=False)
 
@@ -145,6 +160,11 @@ class _Publisher:
 
 
 def _has_rival(before: Pull, now: Pull, shown: _Shown) -> bool:
-    """Whether another run has posted a review since `before` was read."""
+    """Whether another run has posted or edited a review since `before` was read."""
     known = {shown.id, *(review.id for review in before.reviews)}
-    return any(review.id not in known for review in now.reviews)
+    runs = {shown.run, *(review.marker.run for review in before.reviews if review.marker)}
+    for review in now.reviews:
+        is_edited = review.marker is not None and review.marker.was_edited and review.marker.run not in runs
+        if review.id not in known or is_edited:
+            return True
+    return False

@@ -5,16 +5,17 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 from pr_verdict.context.change_set import ChangeSet, read_change_set
-from pr_verdict.context.documents import Document, Remark
+from pr_verdict.context.documents import CLOSED_ISSUES, Document, Remark
 from pr_verdict.deadline import call_within
 from pr_verdict.flows.pull_request.session import Session
 from pr_verdict.github.events import Push
 from pr_verdict.github.issues import why_withheld
 from pr_verdict.github.lookups import Comparison, compare
-from pr_verdict.github.pull import Pull
+from pr_verdict.github.pull import Pull, read_pull
 from pr_verdict.github.remarks import recent_comments, remarks
 from pr_verdict.repo.change import Change
 from pr_verdict.repo.fetch import Remote
@@ -59,10 +60,20 @@ class Fetcher:
         if with_history:
             self._fetch_history()
         change = Change(self._repo, merge_base, pull.head, pull.base_tip, pull.title, pull.body)
-        change_set = self._read(change, pull.issues)
-        if not pull.unread_issues:
-            return change_set
-        return replace(change_set, withheld=(*change_set.withheld, why_withheld(pull.unread_issues)))
+
+        @cache
+        def with_issues() -> Pull:
+            """Where only the settings file asks for issues, the first request did not bring them."""
+            is_given = CLOSED_ISSUES in self._session.settings.review.spec
+            return pull if is_given else read_pull(self._session.client, pull.number, with_issues=True)
+
+        change_set = self._read(change, lambda: with_issues().issues)
+        unread = with_issues().unread_issues if CLOSED_ISSUES in change_set.policy.spec else ()
+        return (
+            replace(change_set, withheld=(*change_set.withheld, why_withheld(unread)))
+            if unread
+            else change_set
+        )
 
     def as_reviewed(self, coverage: Coverage) -> ChangeSet | None:
         """The change as an earlier review read it, or None where its commits are gone."""
@@ -83,7 +94,7 @@ class Fetcher:
             log.debug("Going on without maintainers' earlier comments, which took too long to read")
             return []
 
-    def _read(self, change: Change, issues: Sequence[Document] = ()) -> ChangeSet:
+    def _read(self, change: Change, issues: Callable[[], Sequence[Document]] = tuple) -> ChangeSet:
         settings = self._session.settings
         return read_change_set(change, settings.review, settings.models, settings.keys, issues)
 

@@ -1,4 +1,4 @@
-"""Obeys `/verdict dismiss` and `/verdict override`.
+"""Obeys `/verdict dismiss`, `/verdict override` and GitHub's Dismiss button.
 
 Every run obeys all that are outstanding, not only the one that started it. So none is lost when its own run
 never starts, is cancelled, or posts at the same moment as another.
@@ -7,10 +7,11 @@ never starts, is cancelled, or posts at the same moment as another.
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
+from pr_verdict.flows.pull_request.authority import why_not_allowed
 from pr_verdict.flows.pull_request.session import Session
 from pr_verdict.github.commands import Command, parse_command
 from pr_verdict.github.memory import load_state
-from pr_verdict.github.pull import Comment, Pull
+from pr_verdict.github.pull import Comment, OwnReview, Pull
 from pr_verdict.github.status import read_statuses
 from pr_verdict.tracking.finding import State
 from pr_verdict.tracking.state import TrackingState
@@ -41,10 +42,20 @@ def present_state(session: Session, pull: Pull, own: Sequence[Order] = ()) -> Ob
     """The stored state after every outstanding command. `own` counts even if its comment is gone."""
     state = load_state(pull)
     caveats = []
+    for review in pull.reviews:
+        if review.dismissed_from == "CHANGES_REQUESTED" and review.id not in state.obeyed:
+            if why := why_not_allowed(session, pull, review.dismissed_by):
+                caveats.append(f"`{review.dismissed_by}` dismissed the block, but it stands: {why}.")
+            else:
+                state = _after_dismiss_button(state, review)
+            state = state.having_obeyed(review.id)
     for order in sorted(
         (*own, *_orders(pull, session.settings.keys.redact)), key=lambda order: order.created
     ):
         if order.id in state.obeyed or not session.can_write(order.author):
+            continue
+        state = state.having_obeyed(order.id)
+        if why_not_allowed(session, pull, order.author):  # the command's own run says why
             continue
         if order.command.name == "dismiss":
             event = SetAside(State.DISMISSED, order.author, order.command.reason)
@@ -52,7 +63,6 @@ def present_state(session: Session, pull: Pull, own: Sequence[Order] = ()) -> Ob
         else:
             state, caveat = _override(session, pull, state, order)
             caveats.append(caveat)
-        state = state.having_obeyed(order.id)
     return Obeyed(state, caveats)
 
 
@@ -76,6 +86,15 @@ def _orders(pull: Pull, redact: Callable[[str], str]) -> Iterator[Order]:
         command = None if comment.is_bot or comment.is_edited else parse_command(redact(comment.body))
         if command and command.name in SETTING_ASIDE and command.reason:
             yield Order(comment.id, comment.author, comment.created, command, key)
+
+
+def _after_dismiss_button(state: TrackingState, review: OwnReview) -> TrackingState:
+    """The button overrides what was open in the review that it was pressed on."""
+    covered = review.marker.state if review.marker else state
+    if review.marker is None or covered.has_unreadable_block:
+        state = replace(state, has_unreadable_block=False)
+    event = SetAside(State.OVERRIDDEN, review.dismissed_by, review.dismissed_why)
+    return state.after((tracked.key, event) for tracked in covered.open).with_override(covered.scope)
 
 
 def _override(session: Session, pull: Pull, state: TrackingState, order: Order) -> tuple[TrackingState, str]:
@@ -104,6 +123,8 @@ def _head_was_there(session: Session, pull: Pull, moment: str) -> bool:
     """A commit pushed after an override was typed is not one that the person has seen."""
     if pull.pushed and pull.pushed <= moment:
         return True
-    if any(review.scope == pull.scope and review.submitted <= moment for review in pull.reviews):
+    # A review that was edited in place keeps the date of an older commit.
+    dated = [review for review in pull.reviews if review.marker and not review.marker.was_edited]
+    if any(review.scope == pull.scope and review.submitted <= moment for review in dated):
         return True
     return any(status.created <= moment for status in read_statuses(session.client, pull.head, pull.number))

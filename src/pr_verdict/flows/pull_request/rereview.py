@@ -11,10 +11,12 @@ from pr_verdict.flows.pull_request.session import Session
 from pr_verdict.flows.pull_request.verdict import RunResult
 from pr_verdict.github.pull import Pull
 from pr_verdict.github.threads import Answer, Dispute
+from pr_verdict.models.usage import Usage
 from pr_verdict.review.pipeline import mark_repeats, review
 from pr_verdict.review.request import ReviewRequest, Update
 from pr_verdict.review.result import Review
 from pr_verdict.review.reviewers import Reviewers
+from pr_verdict.review.summary import Summariser
 from pr_verdict.review.update import update_since
 from pr_verdict.tracking.coverage import Coverage, Job
 from pr_verdict.tracking.recheck import Occasion, Recheck
@@ -44,10 +46,12 @@ class Rereview:
         self._pull = pull
         self._state = state
         self._disputes = disputes
+        self._summary_usage = Usage()
 
         last = None if is_full_asked_for else state.last_review_by(Job.of(session.settings.review))
         earlier_commits = state.commits | (last.commits if last and last.diff_digest else set())
         self._change_set = fetcher.change_set(pull, earlier_commits, with_history=not last)
+        self._posting = self._change_set.settings_file.posting_policy(session.settings.posting)
         self._coverage = Coverage.of(self._change_set, session.settings.models, pull.base_branch)
         self._recheck = Recheck(self._change_set, state)
 
@@ -70,7 +74,12 @@ class Rereview:
             earlier=self._recheck.earlier(self._occasion),
             remarks=self._fetcher.remarks(self._pull, paths),
         )
-        result = review(change_set, request, reviewers, self._session.progress)
+        summariser = self._summariser()
+        try:
+            result = review(change_set, request, reviewers, self._session.progress)
+        finally:
+            summary, self._summary_usage = summariser.finish() if summariser else (None, Usage())
+        result = replace(result, summary=summary)
         failures = [cause for path, cause in result.unread.items() if path not in change_set.unread]
         if self._occasion.unchanged_since and failures:  # only a recheck failed; the review still stands
             raise ModelError(failures[0])
@@ -81,6 +90,8 @@ class Rereview:
         known = self._state.keys
         theirs = TrackingState(tuple(tracked for tracked in latest.standing if tracked.key not in known))
         others = Recheck(self._change_set, theirs).earlier(self._occasion)
+        if latest.coverage:  # another run's review came first, and has the summary
+            result = replace(result, summary=None)
         return mark_repeats(result, others, self._change_set, reviewers)
 
     def settle(self, result: Review, latest: Obeyed) -> RunResult:
@@ -96,12 +107,19 @@ class Rereview:
             caveats.append(NOT_RECHECKED)
         return RunResult(
             state=state,
-            review=result,
+            review=replace(result, usage=result.usage.plus(self._summary_usage)),
+            policy=self._posting,
             new_keys=state.keys - latest.state.keys,
             files=self._change_set.by_path,
             answers=self._answers(result),
             caveats=caveats,
         )
+
+    def _summariser(self) -> Summariser | None:
+        if self._pull.reviews or not self._posting.summary or self._change_set.policy.depth == "quick":
+            return None
+        settings = self._session.settings
+        return Summariser(self._change_set, settings.models, settings.keys, self._session.deadline)
 
     def _update_since(self, baseline: Coverage) -> Update | None:
         if baseline.has_same_code(self._coverage):

@@ -36,6 +36,10 @@ def review_pull_request(session: Session, push: Push) -> Outcome:
         pull = _read(session, push, with_issues=CLOSED_ISSUES in session.settings.review.spec)
         if not pull.is_open:
             return skipped("The pull request is closed.")
+        if push.reply and not any(
+            each.id == push.reply for thread in pull.threads for each in thread.comments
+        ):
+            return skipped("The reply is not under one of the bot's findings.")
         try:
             session.writer(pull.number).carry_out(plan_withdrawals(pull, session.run_url))
             why_not = _why_not_eligible(session, pull, push)

@@ -7,11 +7,14 @@ from dataclasses import dataclass, field
 from pr_verdict.deadline import Deadline
 from pr_verdict.errors import InputError
 from pr_verdict.github.client import Client
-from pr_verdict.github.lookups import can_write
+from pr_verdict.github.lookups import CAN_WRITE, file_text, permission_of
+from pr_verdict.github.pull import Pull
 from pr_verdict.github.writer import Writer
 from pr_verdict.report.report import Report
 from pr_verdict.review.decide import Verdict
 from pr_verdict.settings import Settings
+from pr_verdict.settings.file import SETTINGS_PATH, SettingsFile
+from pr_verdict.settings.parsing import parse_settings
 
 
 @dataclass(frozen=True)
@@ -24,14 +27,27 @@ class Session:
     lacks_secrets: bool = False  # GitHub withholds them from this run
     bad_input: InputError | None = None  # stops a review, but neither a withdrawal nor an override
     started: float = field(default_factory=time.time)
-    _access: dict[str, bool] = field(default_factory=dict)
+    _access: dict[str, str] = field(default_factory=dict)
+    _settings_texts: dict[str, str] = field(default_factory=dict)  # by commit
 
     def writer(self, number: int) -> Writer:
         return Writer(self.client, number, dry_run=self.settings.posting.dry_run)
 
     def can_write(self, login: str) -> bool:
+        return self._permission(login) in CAN_WRITE
+
+    def is_admin(self, login: str) -> bool:
+        return self._permission(login) == "admin"
+
+    def settings_file(self, pull: Pull) -> SettingsFile:
+        """Through the API, since an override must work when git does not. Raises `BrokenSettingsError`."""
+        if pull.base_tip not in self._settings_texts:
+            self._settings_texts[pull.base_tip] = file_text(self.client, SETTINGS_PATH, pull.base_tip)
+        return parse_settings(self._settings_texts[pull.base_tip])
+
+    def _permission(self, login: str) -> str:
         if login not in self._access:
-            self._access[login] = can_write(self.client, login)
+            self._access[login] = permission_of(self.client, login)
         return self._access[login]
 
 

@@ -29,6 +29,7 @@ class RunResult:
 
     state: TrackingState
     review: Review
+    policy: PostingPolicy  # the inputs and the settings file together
     new_keys: Collection[str] = ()  # of the findings that this run opened
     files: Mapping[str, FileChange] = field(default_factory=dict)
     answers: Mapping[str, Answer] = field(default_factory=dict)
@@ -37,8 +38,8 @@ class RunResult:
     is_by_a_person: bool = False  # no code was read, so it may keep an approval but never gives one
 
 
-def conclusion_of(result: RunResult, pull: Pull, policy: PostingPolicy, site: str) -> Conclusion:
-    state = result.state
+def conclusion_of(result: RunResult, pull: Pull, site: str, run_url: str) -> Conclusion:
+    state, policy = result.state, result.policy
     decision = decide(
         [tracked.finding for tracked in state.open],
         is_complete=state.has_read_all_of(pull.scope),
@@ -54,7 +55,12 @@ def conclusion_of(result: RunResult, pull: Pull, policy: PostingPolicy, site: st
         caveats.append(UNREADABLE_BLOCK)
     report = Report.of_state(result.review, decision, state, last_posted(pull), result.new_keys)
     report = replace(
-        report, site=site, threads=_threads(pull, state), caveats=caveats, earlier_cost=spent(pull)
+        report,
+        site=site,
+        run_url=run_url,
+        threads=_threads(pull, state),
+        caveats=caveats,
+        earlier_cost=spent(pull),
     )
     return Conclusion(state, report, result.files, result.answers, result.is_news, result.is_by_a_person)
 
@@ -82,6 +88,9 @@ def _reasons_to_withhold(result: RunResult, pull: Pull, policy: PostingPolicy) -
         reasons.append("a person overrode the bot")
     elif result.is_by_a_person and not _is_approved(pull):
         reasons.append("no code was read in this run")
+    lines = sum(len(file.changed_lines) for file in result.files.values())
+    if policy.approve_max_lines is not None and lines > policy.approve_max_lines:
+        reasons.append(f"it changes more than {policy.approve_max_lines:,} lines (`approve_max_lines`)")
     if not policy.approve:
         reasons.append("`approve` is off")
     return reasons

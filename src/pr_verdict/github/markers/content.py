@@ -14,7 +14,9 @@ class ReviewMarker:
     event: str = ""  # as posted
     run: str = ""  # new for each review, so that one can be found after a failed request
     after: int = 0  # the newest review that the state takes into account
-    cost: float | None = 0.0  # of this run
+    cost: float | None = 0.0  # of this run, and of those that edited it
+    message: str = ""  # a digest of what it tells its reader
+    was_edited: bool = False  # so it is about a later commit than its date
 
 
 @dataclass(frozen=True)

@@ -1,12 +1,17 @@
 """Path patterns as in .gitignore."""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 
 from pr_verdict.errors import InputError
 
 
 def matcher(globs: Iterable[str]) -> Callable[[str], bool]:
-    patterns = list(globs)
+    return _compiled(tuple(globs))
+
+
+@cache
+def _compiled(patterns: tuple[str, ...]) -> Callable[[str], bool]:
     if not patterns:
         return lambda _: False
     from pathspec import GitIgnoreSpec  # most runs have no pattern, and need not import it
