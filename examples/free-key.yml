@@ -21,5 +21,6 @@ jobs:
         with:
           gemini_api_key: ${{ secrets.GEMINI_API_KEY }}
           model: gemini-helium, gemini-3.8-flash, gemini-3.5-flash-lite
+          summary: false # it would take one of the day's few requests
           approve: false
           block: false

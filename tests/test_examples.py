@@ -26,6 +26,7 @@ class Recipe:
         self.world, self.contexts = world, contexts
         self.workflow = yaml.safe_load((ROOT / "examples" / f"{name}.yml").read_text())
         self.job = next(iter(self.workflow["jobs"].values()))
+        self.triggers = self.workflow[True]  # YAML reads `on` as true
 
     def evaluate(self, expression, event, **more):
         installed("@actions/expressions/package.json")
@@ -42,26 +43,17 @@ class Recipe:
     def fill(self, text, event):
         return EXPRESSION.sub(lambda match: self.evaluate(match[1], event), str(text))
 
-    def starts(self, event, first_comment=""):
-        """`first_comment` is what the `reply` job would read: the body of the thread's first comment."""
-        triggers = self.workflow[True]  # YAML reads `on` as true
-        types = (triggers.get(event.name) or {}).get("types")
-        if event.name not in triggers or (types and event.payload["action"] not in types):
+    def starts(self, event):
+        types = (self.triggers.get(event.name) or {}).get("types")
+        if event.name not in self.triggers or (types and event.payload["action"] not in types):
             return False
-        gate, outputs = self.workflow["jobs"].get("reply"), {}
-        if gate and self.evaluate(gate["if"], event) not in ("", "false"):
-            prefix = re.search(r'startswith\("(.*?)"\)', gate["steps"][0]["run"])[1]
-            outputs = {"ours": json.dumps(first_comment.startswith(prefix))}
-        return self.evaluate(self.job["if"], event, needs={"reply": {"outputs": outputs}}) not in (
-            "",
-            "false",
-        )
+        return self.evaluate(self.job.get("if", "true"), event) not in ("", "false")
 
     def group(self, event):
         return self.fill(self.job["concurrency"]["group"], event)
 
-    def run(self, event, first_comment=""):
-        assert self.starts(event, first_comment)
+    def run(self, event):
+        assert self.starts(event)
         granted = {
             name: self.job["permissions"].get(name, "none")
             for name in ("contents", "pull-requests", "statuses", "issues")
@@ -76,16 +68,47 @@ class Recipe:
 
 def test_the_readme_shows_the_tested_workflow():
     assert (ROOT / "examples/review.yml").read_text() in (ROOT / "README.md").read_text()
+    assert (ROOT / "examples/review.yml").read_text().count("\n") <= 25
+
+
+def test_an_organisation_keeps_the_main_workflow_once(world):
+    main, called, caller = (Recipe(world, name) for name in ("review", "organisation", "organisation-caller"))
+    assert (called.job, caller.triggers) == (main.job, main.triggers)
+    assert caller.job["permissions"] == called.job["permissions"]
+    assert caller.job["secrets"].keys() == called.triggers["workflow_call"]["secrets"].keys()
+
+
+def test_a_reply_in_another_thread_ends_the_run_after_one_request(world):
+    pull = world.reviewed(BUGGY)
+    pull.review("COMMENT", "", [{"path": "app.py", "line": 6, "body": "A person's thread"}])
+    event = events.pull_request_review_comment(pull.reply(pull.threads[1], "Agreed"))
+    before = len(world.github.requests)
+    assert Recipe(world, "review").run(event).verdict == "skipped"
+    assert (len(world.github.requests) - before, world.models.calls) == (1, [])
+
+
+def test_an_app_is_heard_under_a_finding_on_its_own_pull_request_only(world):
+    recipe, agent = Recipe(world, "review"), world.github.app("agent")
+    pull = world.reviewed(BUGGY, author=agent)
+    (thread,) = pull.threads
+    for by, body in ((world.github.app("other"), "Beep"), (agent, "/verdict dismiss Mine")):
+        assert (
+            recipe.run(events.pull_request_review_comment(pull.reply(thread, body, by=by))).verdict
+            == "skipped"
+        )
+    for _ in range(4):
+        recipe.run(events.pull_request_review_comment(pull.reply(thread, "It is checked.", by=agent)))
+    assert sum("This still stands" in comment.body for comment in thread.comments) == 3
+    assert pull.status.state == "failure"
 
 
 def test_the_main_workflow_lives_through_a_pull_request(world):
     recipe, pull = Recipe(world, "review"), world.github.open_pull(BUGGY, draft=True)
     assert recipe.run(events.pull_request(pull)).verdict == "skipped"
-    assert (
-        recipe.run(events.workflow_dispatch(world.github, {"pr_number": "1"})).verdict == "changes_requested"
-    )
+    by_hand = events.workflow_dispatch(world.github, {"pr_number": "1"})
+    assert Recipe(world, "manual").run(by_hand).verdict == "changes_requested"
     thread = pull.threads[0]
-    recipe.run(events.pull_request_review_comment(pull.reply(thread, "Why?")), thread.body)
+    recipe.run(events.pull_request_review_comment(pull.reply(thread, "Why?")))
     assert "This still stands" in thread.comments[-1].body
     assert recipe.run(events.issue_comment(pull.comment("/Verdict review"))).verdict == "changes_requested"
     pull.dismiss(pull.summaries[0])
@@ -101,21 +124,19 @@ def test_nothing_unrelated_starts_a_container_and_only_a_push_cancels_a_review(w
     pull.dismiss(human)
     signed = pull.reply(ours, ours.body)  # as the bot posts it with a personal token
     unrelated = [
-        (events.issue_comment(pull.comment("Thanks! Should I run /verdict review?")), ""),
-        (events.issue_comment(pull.comment("/verdict review"), on_pull=False), ""),
-        (events.pull_request(pull, "edited", changes={"title": {"from": "Old"}}), ""),
-        (events.pull_request_review(human), ""),
-        (events.pull_request_review_comment(pull.threads[1].comments[0]), ""),
-        (events.pull_request_review_comment(pull.reply(pull.threads[1], "Agreed")), pull.threads[1].body),
-        (events.pull_request_review_comment(pull.reply(ours, "Beep", by=world.github.app("x"))), ours.body),
-        (events.pull_request_review_comment(signed), ours.body),
+        events.issue_comment(pull.comment("Thanks! Should I run /verdict review?")),
+        events.issue_comment(pull.comment("/verdict review"), on_pull=False),
+        events.pull_request(pull, "edited", changes={"title": {"from": "Old"}}),
+        events.pull_request_review(human),
+        events.pull_request_review_comment(pull.threads[1].comments[0]),
+        events.pull_request_review_comment(signed),
     ]
-    assert not any(recipe.starts(*each) for each in unrelated)
+    assert not any(map(recipe.starts, unrelated))
     assert "concurrency" not in recipe.workflow
     push = recipe.group(events.pull_request(pull))
     command = events.issue_comment(pull.comment("/verdict review"))
     assert push == recipe.group(events.pull_request(pull, "synchronize"))
-    assert len({push, recipe.group(command), recipe.group(command), recipe.group(unrelated[5][0])}) == 4
+    assert len({push, recipe.group(command), recipe.group(command), recipe.group(unrelated[5])}) == 4
 
 
 def test_a_team_with_a_merge_queue(world):
