@@ -1,6 +1,7 @@
 """GraphQL, executed over `schema.graphql`. A node is a dict; a callable value is a resolver."""
 
 from functools import cache
+from operator import attrgetter
 from pathlib import Path
 
 from graphql import GraphQLError, build_schema, execute_sync, parse, validate
@@ -100,8 +101,12 @@ class _View:
     def repository(self, _, owner, name):
         if f"{owner}/{name}".lower() != self.github.full_name.lower():
             raise _error("NOT_FOUND", f"Could not resolve to a Repository with the name '{owner}/{name}'.")
-        newest_first = sorted(self.github.pulls.values(), key=lambda pull: pull.pushed_at, reverse=True)
-        pulls = _connection(newest_first, lambda pull: self.pull(None, pull.number))
+
+        def pulls(info, orderBy=None, **window):
+            moment = "created_at" if orderBy and orderBy["field"] == "CREATED_AT" else "pushed_at"
+            newest_first = sorted(self.github.pulls.values(), key=attrgetter(moment), reverse=True)
+            return _connection(newest_first, lambda pull: self.pull(None, pull.number))(info, **window)
+
         return {"nameWithOwner": self.github.full_name, "pullRequest": self.pull, "pullRequests": pulls}
 
     def node(self, info, id):
