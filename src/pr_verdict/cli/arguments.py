@@ -123,6 +123,41 @@ def _fix(parser: argparse.ArgumentParser) -> None:
     _settings(parser, (*COMMON_FLAGS, "depth", "plans", *REPORT_FLAGS))
 
 
+def _backtest(parser: argparse.ArgumentParser) -> None:
+    _measure(parser, "merged changes", 30)
+    parser.add_argument("--yes", "-y", action="store_true", help="spend the estimate without asking")
+    parser.add_argument("--base", default="", metavar="REV", help="the branch (default: the default branch)")
+    _settings(parser, (*COMMON_FLAGS, "depth", "plans"), "settings, for each change")
+    parser.epilog = "Keys are as for review. Exit codes: 0 every change was reviewed, 2 otherwise."
+
+
+def _stats(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "name", nargs="?", metavar="OWNER/NAME", help="or a URL (default: the clone's remote)"
+    )
+    _measure(parser, "pull requests", 100)
+    parser.add_argument(
+        "--bot",
+        default="github-actions[bot]",
+        metavar="LOGIN",
+        help="whose posts count (default: %(default)s)",
+    )
+    _settings(parser, ("timeout",))
+    parser.epilog = "The token comes from GITHUB_TOKEN. Exit codes: 0, or 2 for an error."
+
+
+def _measure(parser: argparse.ArgumentParser, things: str, last: int) -> None:
+    parser.add_argument("--last", type=_count, default=last, metavar="N", help=f"{things} (default: {last})")
+    parser.add_argument("--format", choices=FORMATS[:3], default="terminal", type=str.lower)
+    parser.add_argument("--repo", type=Path, metavar="DIR", help="a clone, bare or not (default: here)")
+
+
+def _count(given: str) -> int:
+    if not given.isdecimal() or not 0 < int(given) <= 1_000_000:
+        raise argparse.ArgumentTypeError("give a whole number from 1 to 1000000")
+    return int(given)
+
+
 def _record(parser: argparse.ArgumentParser, default: str) -> None:
     purpose = f"a .md or .json file for the context, findings and decisions (default: {default})"
     parser.add_argument("--record", type=_record_file, metavar="FILE", help=purpose)
@@ -184,5 +219,7 @@ COMMANDS: dict[str, tuple[str, str, Callable[[argparse.ArgumentParser], None]]] 
     "fix": ("fixing", "review, and apply the fixes that the tests bear out", _fix),
     "plan": ("planning", "review a plan before it is built", _plan),
     "hook": ("hooking", "review Claude Code's plans before they reach you", _hook),
+    "backtest": ("backtesting", "review the last merged changes, and post nothing", _backtest),
+    "stats": ("counting", "count what came of the findings on the last pull requests", _stats),
     "action": ("container", "run as a GitHub Action (the container's entry point)", lambda _: None),
 }

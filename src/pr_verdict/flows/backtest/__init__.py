@@ -1,0 +1,1 @@
+"""Reviews changes that were merged long ago, and posts nothing."""
