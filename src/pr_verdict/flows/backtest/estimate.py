@@ -2,18 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 
 from pr_verdict.context.change_set import VERIFIER_TOKENS
+from pr_verdict.context.history import History
+from pr_verdict.context.related import related_budget
 from pr_verdict.flows.local import OpenedChange
 from pr_verdict.models.provider import Tokens
 from pr_verdict.models.route import routes_for
-from pr_verdict.models.usage import Charge, estimate_tokens
-from pr_verdict.review.budget import plan_work
+from pr_verdict.models.usage import ASCII_CHARACTERS_A_TOKEN, Charge, estimate_tokens
+from pr_verdict.review.context import Chunk, ReviewContext
+from pr_verdict.review.find import plan_tasks
+from pr_verdict.review.groups import into_groups, size_of
 from pr_verdict.settings import ModelSettings, Settings
 
 # Assumed, for one call: nobody knows beforehand how long a model will think.
 LEAST_OUTPUT, MOST_OUTPUT = 500, 6_000
-LEAST_INPUT_SHARE = 0.75  # `estimate_tokens` errs on the high side
+LEAST_INPUT_SHARE = 0.6  # `estimate_tokens` errs on the high side, and related code may not fill its budget
 VERIFIER_CALLS = 2  # for a change with findings: a ruling, and one more after look-ups
 
 
@@ -25,12 +30,32 @@ class Estimate:
 
 
 def prompt_sizes(opened: OpenedChange, models: ModelSettings) -> list[int]:
-    """The tokens in each of a finder's prompts for the change."""
-    change_set = opened.change_set
-    if not change_set.files:
+    """The tokens in each of a finder's prompts for the change.
+
+    Related code is taken to fill its budget. Gathering it would cost as much time as the review's own work.
+    """
+    files = opened.change_set.files
+    if not files:
         return []
-    tasks = plan_work(change_set, opened.request, models, change_set.files).tasks
-    return [estimate_tokens(task.prompt.system + task.prompt.user) for task in tasks]
+    chunks = [Chunk(group) for group in into_groups(files)]
+    bare = ReviewContext(
+        change_set=opened.change_set,
+        request=opened.request,
+        has_second_reviewer=bool(models.second_model),
+        chunks=chunks,
+        rest_of_plans=(),
+        history=History(),
+        today=date.today(),
+    )
+    related = related_budget(size_of(files)) // len(chunks) // ASCII_CHARACTERS_A_TOKEN
+    sizes = []
+    room = models.token_budget // (2 if models.second_model else 1)
+    for task in plan_tasks(bare):
+        size = min(room, estimate_tokens(task.prompt.system + task.prompt.user) + related)
+        room -= size
+        if size:
+            sizes.append(size)
+    return sizes
 
 
 def estimate(sizes_by_change: Sequence[Sequence[int]], settings: Settings) -> Estimate:
