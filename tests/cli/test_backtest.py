@@ -14,7 +14,7 @@ from markdown_it import MarkdownIt
 import pr_verdict
 from pr_verdict.flows.backtest import run
 from standins.models import FAULTS
-from standins.repos import git
+from standins.repos import Executable, git
 from standins.reviewer import candidate, diff_of, find_marked, ruling
 from standins.world import APP, BUGGY, CLEAN
 
@@ -122,6 +122,15 @@ def test_a_kept_result_is_marked_by_what_was_merged_since(world):
     assert len(world.finder_calls) == 2
 
 
+def test_a_finding_on_a_whole_file_is_marked_by_any_change_to_it(world):
+    world.repo.commit({"app.py": Executable(APP)})
+    world.repo.commit({"other.py": "x = 1\n"})
+    world.repo.commit(CLEAN, "Edit")
+    world.reviewer.find = [candidate("app.py", "", title="It should not run")]
+    (finding,) = measured(world)["changes"][-1]["findings"]
+    assert (finding["location"], finding["changed_by"]["title"]) == ("app.py", "Edit")
+
+
 def test_removed_lines_are_not_said_to_be_unchanged(world):
     world.repo.commit({"app.py": APP.replace("def step_3(items):\n    return items[3]\n\n\n", "")})
     world.reviewer.find = [candidate("app.py:13", "def step_3(items):")]
@@ -135,6 +144,15 @@ def test_without_a_terminal_it_estimates_and_spends_nothing(world):
     assert "takes 1 call" in done.err
     assert "at list prices" in done.err
     assert "Pass --yes" in done.err
+
+
+def test_a_change_that_cannot_be_opened_is_not_free_and_does_not_stop_the_others(world):
+    world.repo.commit(CLEAN, "Before the spec")
+    world.repo.commit({"spec.md": "Add one.\n"}, "Write the spec")
+    assert "leaves out 1 change" in backtest(world, "--spec", "spec.md").err
+    result = measured(world, "--spec", "spec.md")
+    assert statuses(result) == {"Write the spec": "passed", "Before the spec": "failed"}
+    assert "matches no document" in result["changes"][1]["failure"]
 
 
 def test_a_model_with_no_price_is_not_called_free(world):

@@ -51,7 +51,7 @@ def backtest(options: Namespace, environ: Mapping[str, str]) -> int:
         backtester = Backtester(git.directory, settings, reviewers, store)
         expected = _estimate(backtester, due)
         say(_in_words(expected, len(due)))
-        if expected.calls and not options.yes and not _agrees():
+        if not options.yes and not _agrees():
             return EXIT_ERROR
         store.check_writable()
         replays |= _replay(backtester, due)
@@ -83,7 +83,9 @@ def _estimate(backtester: Backtester, changes: Sequence[MergedChange]) -> Estima
             sizes.append(measured)
             if sys.stderr.isatty():  # a log needs no line for each
                 tell(f"Estimating the cost: {len(sizes)} of {len(changes)}")
-    return estimate(sizes, backtester.settings)
+    if unopened := sizes.count(None):
+        say(f"The estimate leaves out {count(unopened, 'change')} that could not be opened.")
+    return estimate(list(filter(None, sizes)), backtester.settings)
 
 
 def _in_words(expected: Estimate, changes: int) -> str:

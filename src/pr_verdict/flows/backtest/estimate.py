@@ -59,9 +59,10 @@ def prompt_sizes(opened: OpenedChange, models: ModelSettings) -> list[int]:
 
 
 def estimate(sizes_by_change: Sequence[Sequence[int]], settings: Settings) -> Estimate:
+    """Of the changes that have a prompt."""
     finding: list[int] = []
     verifying: list[int] = []
-    for sizes in filter(None, sizes_by_change):
+    for sizes in sizes_by_change:
         finding += sizes
         verifying += [min(VERIFIER_TOKENS, max(sizes))] * VERIFIER_CALLS
 

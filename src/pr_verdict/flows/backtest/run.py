@@ -39,14 +39,14 @@ class Backtester:
     reviewers: Reviewers  # never asked themselves: every review shares what their chains learn
     store: Store
 
-    def measure(self, change: MergedChange) -> list[int]:
-        """The sizes of the finder's prompts. A change that cannot be opened has none, and costs nothing."""
+    def measure(self, change: MergedChange) -> list[int] | None:
+        """The sizes of the finder's prompts, or None if the change cannot be opened. Its review says why."""
         try:
             with self._open(change, Deadline(self.settings.run.timeout)) as opened:
                 return prompt_sizes(opened, self.settings.models)
         except Exception:
             log.debug("%s is left out of the estimate", change.short_id, exc_info=True)
-            return []
+            return None
 
     def replay(self, change: MergedChange) -> Replay:
         """One change's failure is its result, and does not stop the others."""

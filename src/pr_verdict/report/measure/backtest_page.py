@@ -106,7 +106,7 @@ def _gaps(past: Sequence[PastChange]) -> Iterator[Part]:
 def _spending(replays: Sequence[Replay]) -> str:
     usage = total_usage(replays)
     if not usage.calls:
-        return "No model answered."
+        return "Nothing was spent."
     cost = "cost unknown"
     if usage.cost is not None:
         paid = sum(bool(replay.usage.calls) for replay in replays)
