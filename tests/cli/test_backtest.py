@@ -99,6 +99,16 @@ def test_each_threshold_blocks_what_is_confirmed_at_it_and_grounded(world):
     assert (shown.code, f"yours  {'█' * 15}{'░' * 15}  50%  (2 of 4)" in shown.out) == (0, True)
 
 
+def test_a_change_is_held_to_the_settings_file_of_its_time(world):
+    world.repo.commit({"pay/early.py": "bug(1)\n"}, "Early")
+    world.repo.commit({".github/pr-verdict.yml": "paths:\n  - match: pay/\n    threshold: 50\n"}, "Rules")
+    world.repo.commit({"pay/late.py": "bug(2)\n"}, "Late")
+    world.repo.commit({"web/late.py": "bug(3)\n"}, "Elsewhere")
+    world.reviewer.rule = lambda claim, _: ruling(claim, severity=55)
+    result = measured(world)
+    assert [title for title, status in statuses(result).items() if status == "blocked"] == ["Late"]
+
+
 def test_a_finding_is_marked_with_the_first_change_to_its_own_lines(world):
     world.repo.commit(BUGGY | {"stays.py": "bug(2)\n", "goes.py": "bug(3)\n"}, "Break it")
     world.repo.commit({"app.py": "import os\n" + BUGGY["app.py"], "stays.py": "bug(2)\nx = 1\n"}, "Shift")

@@ -80,6 +80,17 @@ def test_the_cost_is_that_of_every_run_and_an_unknown_one_is_not_zero(world):
     assert cost["pull_requests_unknown"] == 1
 
 
+def test_a_review_that_the_bot_edited_in_place_counts(world):
+    world.inputs["approve"] = "false"
+    pull = world.reviewed(CLEAN)
+    first = counted(world)
+    pull.push({"more.py": "x = 1\n"})
+    world.review(pull)
+    second = counted(world)
+    assert (len(pull.summaries), second["reviews_until_passing"]) == (1, {"1": 1})
+    assert second["cost"]["known"] > first["cost"]["known"]
+
+
 def test_its_queries_keep_to_the_published_schema(world):
     pull = world.github.open_pull(BUGGY)
     for _ in range(100):
@@ -108,9 +119,11 @@ def test_a_page_that_is_too_slow_for_github_is_asked_for_in_parts(world):
     assert counted(world)["read"] == 4
 
 
-def test_the_dismiss_button_is_an_override(world):
+def test_the_dismiss_button_is_an_override_once_the_bot_has_obeyed_it(world):
     pull = world.reviewed(BUGGY)
     pull.dismiss(pull.summaries[0], "It can wait")
+    assert counted(world)["findings"]["open"] == 1  # `may_override` may yet refuse it
+    world.review(pull)
     result = counted(world)
     assert (result["findings"], result["reviews_until_passing"]) == (NONE | {"overridden": 1}, {"1": 1})
 

@@ -5,11 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
-from pr_verdict.credentials import masked
 from pr_verdict.errors import GitHubError
 from pr_verdict.github.client import Client
 from pr_verdict.github.markers import is_signed, read_review_marker, read_thread_marker, was_signed
-from pr_verdict.github.pull import AUTOMATIC_DISMISSALS, DISMISSAL_PREFIX, Comment, OwnReview, Pull, Thread
+from pr_verdict.github.pull import Comment, OwnReview, Pull, Thread
 
 log = logging.getLogger(__name__)
 
@@ -23,9 +22,6 @@ LISTS = {
     "reviews": f"reviews(first: 100, after: $after) {{ {PAGE} nodes {{ {POST} state }} }}",
     "reviewThreads": f"""reviewThreads(first: 100, after: $after) {{ {PAGE}
         nodes {{ id comments(first: 100) {{ nodes {{ {POST} }} }} }} }}""",
-    "timelineItems": f"""timelineItems(first: 100, after: $after, itemTypes: [REVIEW_DISMISSED_EVENT]) {{
-        {PAGE} nodes {{ ... on ReviewDismissedEvent {{
-            actor {ACCOUNT} dismissalMessage previousReviewState review {{ fullDatabaseId }} }} }} }}""",
 }
 NEWEST = f"""query($owner: String!, $name: String!, $size: Int!, $older: String, $after: String) {{
     repository(owner: $owner, name: $name) {{
@@ -72,10 +68,8 @@ def _recent_pull(client: Client, node: Any, bot: str) -> RecentPull:
     posts = _every_page(client, node, "reviews")
     signers = {_login(post["author"]) for post in posts if is_signed(post["body"])}
     own = [post for post in posts if _is_own(post, bot) and post["state"] != "PENDING"]
-    reviews, threads = [], []
+    threads = []
     if own:
-        dismissals = _dismissals(_every_page(client, node, "timelineItems"))
-        reviews = [_review(post, dismissals.get(post["fullDatabaseId"])) for post in own]
         threads = [_thread(thread, bot) for thread in _every_page(client, node, "reviewThreads")]
     pull = Pull(
         number=node["number"],
@@ -85,7 +79,7 @@ def _recent_pull(client: Client, node: Any, bot: str) -> RecentPull:
         base_branch=node["baseRefName"],
         base_tip="",
         is_open=node["state"] == "OPEN",
-        reviews=reviews,
+        reviews=list(map(_review, own)),
         threads=[thread for thread in threads if thread.markers],
     )
     return RecentPull(pull, node["state"].lower(), frozenset(signers - {bot, ""}))
@@ -123,28 +117,14 @@ def _was_tampered_with(post: Any) -> bool:
     return bool(post["editor"]) and _login(post["editor"]) != _login(post["author"])
 
 
-def _dismissals(events: list[Any]) -> dict[str, Any]:
-    """By review, the times that a person pressed Dismiss."""
-    pressed = {}
-    for event in events:
-        message = event["dismissalMessage"]
-        is_typed = message and not message.startswith((DISMISSAL_PREFIX, *AUTOMATIC_DISMISSALS))
-        is_by_a_person = event["actor"] and event["actor"]["__typename"] == "User"
-        if event["review"] and is_typed and is_by_a_person:
-            pressed[event["review"]["fullDatabaseId"]] = event
-    return pressed
-
-
-def _review(post: Any, dismissal: Any) -> OwnReview:
+def _review(post: Any) -> OwnReview:
     return OwnReview(
         id=int(post["fullDatabaseId"]),
         url=post["url"],
         state=post["state"],
         submitted=post["createdAt"],
+        body=post["body"],
         marker=None if _was_tampered_with(post) else read_review_marker(post["body"]),
-        dismissed_by=dismissal["actor"]["login"] if dismissal else "",
-        dismissed_from=dismissal["previousReviewState"] if dismissal else "",
-        dismissed_why=masked(dismissal["dismissalMessage"]) if dismissal else "",
     )
 
 
