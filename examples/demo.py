@@ -6,6 +6,7 @@ It needs no account. With GEMINI_API_KEY set, Gemini does the review; without, t
 """
 
 import os
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -58,8 +59,8 @@ def scripted(fix):
             "reason": "CLAUDE.md",
             "evidence": "Keep money in whole cents. Never use floats for it.",
             "suggestion": "    tip = total_cents * tip_percent // 100",
-            "priority": "P2",
-            "severity": 75,
+            "priority": "P1",
+            "severity": 85,
         },
     ]
     rulings = [
@@ -69,9 +70,19 @@ def scripted(fix):
             "disposition": "confirmed",
             "severity": score,
         }
-        for claim, score in ((1, 95), (2, 90))
+        for claim, score in ((1, 92), (2, 90))
     ]
-    return lambda call: rulings if "claim" in call.fields else candidates
+    summary = {
+        "summary": "`split_bill` takes an optional `tip_percent`, and adds the tip before it divides the bill.",
+        "places": ["billing.py:3 - Cents that do not divide evenly are charged to nobody."],
+    }
+
+    def reply(call):
+        if "summary" in call.fields:
+            return [summary]
+        return rulings if "claim" in call.fields else candidates
+
+    return reply
 
 
 def review(directory, key=""):
@@ -100,7 +111,7 @@ def main():
     posts += [(f"Comment on {thread.path}:{thread.line}", thread.body) for thread in pull.threads]
     for title, body in posts:
         console.rule(title)
-        console.print(Markdown(body.replace("<sub>", "").replace("</sub>", "")))
+        console.print(Markdown(re.sub(r"</?(sub|details|summary)>", "", body)))
     return step.returncode
 
 

@@ -44,6 +44,7 @@ def world(tmp_path, loopback_only):
     repo.commit(BASE_FILES, "Start the project")
     with GitHub(repo, actions_may_approve=True) as github, ModelServer(Reviewer(), delay=0.001) as models:
         yield World(github, models, tmp_path)
+    assert not models.crashes
 
 
 @pytest.fixture

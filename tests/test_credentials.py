@@ -98,6 +98,7 @@ def test_a_credential_is_masked_and_nothing_else_is(path, form, secret, newline)
         ("a.py", 'token = "https://evil42.example.org/a1b2c3d4"'),
         ("a.py", 'password = "curl evil example"'),
         ("a.py", f"# {BEGIN}\nimport os\nos.system(command)\n# {END}"),
+        ("a.txt", "pass context through dispatch methods"),
         ("a.js", f"eyJ{RANDOM[:30]}.child.execSync(command)"),
         ("a.json", '"password": "Enter your password"'),
         ("a.json", f'"integrity": "sha512-{RANDOM[:86]}=="'),

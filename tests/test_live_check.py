@@ -48,7 +48,7 @@ def test_it_blocks_fixes_approves_and_keeps_the_trace(world, live):
     assert done.returncode == 0, done.stdout
     assert [review.state for review in world.github.pulls[1].summaries] == ["DISMISSED", "APPROVED"]
     calls = map(json.loads, (world.directory / "trace.jsonl").read_text().splitlines())
-    assert [call["role"] for call in calls] == ["finder", "verifier"] * 2
+    assert [call["role"] for call in calls if call["role"] != "summary"] == ["finder", "verifier"] * 2
     assert (STEPS[-1]["if"], STEPS[-1]["with"]["path"]) == ("always()", STEPS[-2]["env"]["TRACE_FILE"])
 
 

@@ -93,6 +93,8 @@ def test_every_route_keeps_to_the_published_description(hub, pr, enterprise):
         ("GET", f"compare/main...{pr.head}", None),
         ("GET", "pulls?state=open&head=acme:change-1", None),
         ("GET", "pulls/1", None),
+        ("GET", f"contents/a.py?ref={pr.head}", None),
+        ("PUT", f"pulls/1/reviews/{block}", {"body": "Edited"}),
         ("PUT", f"pulls/1/reviews/{block}/dismissals", {"message": "Fixed"}),
         ("POST", f"pulls/1/comments/{first}/replies", {"body": "Reply"}),
         ("GET", "pulls/comments?sort=created&direction=desc&per_page=100", None),

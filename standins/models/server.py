@@ -60,6 +60,7 @@ class ModelServer:
         self.respond = respond or (lambda call: [])
         self.latency, self.limit, self.delay, self.window = latency, limit, delay, window
         self.calls = []
+        self.crashes = []  # of `respond`
         self.other_requests = []  # (path, body) of whatever was not a model call
         self.keys = dict(KEYS)
         self.closing = threading.Event()
@@ -105,7 +106,11 @@ class ModelServer:
             return wire.bad_request(call.provider, message), None
         if wait := self._wait_for_limit(call):
             return FAULTS["per_minute"].responses[call.provider], wait
-        response = FAULTS["too_long"] if call.input_tokens > self.window else self.respond(call)
+        try:
+            response = FAULTS["too_long"] if call.input_tokens > self.window else self.respond(call)
+        except Exception as error:  # noqa: BLE001 - a dropped connection would be retried until the timeout
+            self.crashes.append(error)
+            return wire.bad_request(call.provider, f"The script crashed: {error!r}"), None
         if isinstance(response, Fault):
             response = response.responses[call.provider]
         elif isinstance(response, list):

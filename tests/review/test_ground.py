@@ -167,7 +167,12 @@ def test_a_suggestion_becomes_whole_lines(lines, quote, suggestion, expected):
     ids=["left out", "twice", "a cycle", "of a rejected claim", "of no claim"],
 )
 def test_rulings_that_would_lose_a_claim_are_a_failed_call(world, rulings):
-    world.reviewer.verify = lambda call: rulings(*claims_of(call.prompt))
+    def verify(call):
+        """It has nothing to say when it is asked again about one claim."""
+        claims = claims_of(call.prompt)
+        return rulings(*claims) if len(claims) == 2 else []
+
+    world.reviewer.verify = verify
     assert world.review_locally(BUGGY | {"other.py": "bug(2)\n"}).code == 2
 
 

@@ -49,6 +49,7 @@ EMBEDDED_VALUE = re.compile(rf"(?:=|:? (?=(?i:bearer|basic|token) )|(?<=[Bb]eare
 BEFORE_EMBEDDED = re.compile(r"""([;?&"'`]|--|["'`][^"'`\n]*=\S+ )\Z""")
 # A name and a value with only a space between them.
 BEFORE_SPACED = re.compile(r"(^[ \t]*|\b(ENV|ARG|define|login \S+|set \S*) )\Z", re.M)
+LINE_END = re.compile(r"[ \t\r;]*+(#|$)", re.MULTILINE)
 BEFORE_FIRST_ARGUMENT = re.compile(r"""\(\s*["']\Z""")
 
 
@@ -74,7 +75,8 @@ def _value_after(text: str, hint: int, end: int, is_code: bool) -> Iterator[Cred
     elif quoted:
         belongs = _quoted_value_belongs(quoted, before)
     else:
-        belongs = _bare_value_belongs(text[end : match.start("value")], before, is_code)
+        link, ends_the_line = text[end : match.start("value")], bool(LINE_END.match(text, match.end()))
+        belongs = _bare_value_belongs(link, before, ends_the_line, is_code)
     kind = _kind_of(name) if belongs else ""
     if kind == "password" and is_passphrase(match["value"]):
         yield Credential(match.start("value"), match["value"], kind)
@@ -93,10 +95,10 @@ def _quoted_value_belongs(match: re.Match[str], before: str) -> bool:
     return not match["space"] or bool(BEFORE_SPACED.search(before))
 
 
-def _bare_value_belongs(link: str, before: str, is_code: bool) -> bool:
+def _bare_value_belongs(link: str, before: str, ends_the_line: bool, is_code: bool) -> bool:
     if is_code:
         return bool(BEFORE_EMBEDDED.search(before))
-    return not link.isspace() or bool(BEFORE_SPACED.search(before))
+    return not link.isspace() or (ends_the_line and bool(BEFORE_SPACED.search(before)))
 
 
 def _kind_of(name: str) -> str:

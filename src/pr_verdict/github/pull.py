@@ -15,11 +15,10 @@ from pr_verdict.github.lookups import compare
 from pr_verdict.github.markers import (
     ReviewMarker,
     ThreadMarker,
-    is_signed,
     read_review_marker,
     read_thread_marker,
-    was_signed,
 )
+from pr_verdict.github.posts import PAGE, POST, is_own, is_trusted, kind_of, login_of, nodes_of
 from pr_verdict.tracking.coverage import scope_of
 
 log = logging.getLogger(__name__)
@@ -28,12 +27,11 @@ DISMISSAL_PREFIX = "pr-verdict: "  # tells the bot's dismissals from those of th
 # GitHub dismisses stale approvals in the name of whoever moved the branch, with one of these or no message.
 AUTOMATIC_DISMISSALS = ("The base branch was changed", "The merge-base changed")
 
-PAGE = "pageInfo { hasNextPage endCursor }"
-POST = "fullDatabaseId url body createdAt viewerDidAuthor author { __typename login } editor { login }"
+OWN_POST = f"{POST} viewerDidAuthor"
 LISTS = {
-    "reviews": f"reviews(first: 100, after: $after) {{ {PAGE} nodes {{ {POST} state submittedAt }} }}",
+    "reviews": f"reviews(first: 100, after: $after) {{ {PAGE} nodes {{ {OWN_POST} state submittedAt }} }}",
     "reviewThreads": f"""reviewThreads(first: 100, after: $after) {{ {PAGE}
-        nodes {{ id isResolved viewerCanResolve comments(first: 100) {{ nodes {{ {POST} }} }} }} }}""",
+        nodes {{ id isResolved viewerCanResolve comments(first: 100) {{ nodes {{ {OWN_POST} }} }} }} }}""",
     "timelineItems": f"""timelineItems(first: 100, after: $after, itemTypes: [REVIEW_DISMISSED_EVENT]) {{
         {PAGE} nodes {{ ... on ReviewDismissedEvent {{
             actor {{ __typename login }} dismissalMessage previousReviewState
@@ -41,7 +39,7 @@ LISTS = {
 }
 FIELDS = f"""title body state isDraft isCrossRepository author {{ __typename login }}
     headRefOid baseRefName baseRefOid baseRef {{ target {{ oid }} }} headRepository {{ pushedAt }}
-    comments(last: 100) {{ nodes {{ {POST} }} }}"""
+    comments(last: 100) {{ nodes {{ {OWN_POST} }} }}"""
 ISSUES = "closingIssuesReferences(first: 25) { nodes { number url title body } }"
 QUERY = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
     viewer { login } repository(owner: $owner, name: $name) { pullRequest(number: $number) { %s }
@@ -142,10 +140,10 @@ def read_pull(client: Client, number: int, with_issues: bool = False) -> Pull:
     dismissals = {event["review"]["fullDatabaseId"]: event for event in events if _is_by_a_person(event)}
     is_open = pull["state"] == "OPEN"
     viewer = data["viewer"]["login"]
-    issues = _nodes(pull.get("closingIssuesReferences"))
+    issues = nodes_of(pull.get("closingIssuesReferences"))
     addresses = [issue["url"] for issue in issues]
     twins = []
-    for other in _nodes(data["repository"]["pullRequests"]):
+    for other in nodes_of(data["repository"]["pullRequests"]):
         if other["headRefOid"] == pull["headRefOid"] and other["number"] != number:
             twins.append(other["number"])
     return Pull(
@@ -157,8 +155,8 @@ def read_pull(client: Client, number: int, with_issues: bool = False) -> Pull:
         # Once merged, the branch holds the change itself; the id that GitHub kept is from before that.
         base_tip=pull["baseRef"]["target"]["oid"] if is_open and pull["baseRef"] else pull["baseRefOid"],
         is_open=is_open,
-        author=_login(pull["author"]),
-        is_by_an_app=_kind(pull["author"]) == "Bot",
+        author=login_of(pull["author"]),
+        is_by_an_app=kind_of(pull["author"]) == "Bot",
         is_draft=pull["isDraft"],
         is_fork=pull["isCrossRepository"],
         pushed=(pull["headRepository"] or {}).get("pushedAt") or "",
@@ -166,7 +164,7 @@ def read_pull(client: Client, number: int, with_issues: bool = False) -> Pull:
         reviews=[
             _own_review(review, dismissals.get(review["fullDatabaseId"]), viewer)
             for review in reviews
-            if _is_own(review, viewer) and review["state"] != "PENDING"
+            if is_own(review, viewer) and review["state"] != "PENDING"
         ],
         threads=[thread for node in threads if (thread := _thread(node, viewer)).markers],
         comments=_comments(pull, viewer),
@@ -207,53 +205,18 @@ def _ask(client: Client, number: int, fields: Sequence[str], after: str | None =
 
 def _every_page(client: Client, number: int, pull: Any, name: str) -> list[Any]:
     page = pull[name]
-    nodes = _nodes(page)
+    nodes = nodes_of(page)
     while page["pageInfo"]["hasNextPage"]:
         data = _ask(client, number, [LISTS[name]], after=page["pageInfo"]["endCursor"])
         page = data["repository"]["pullRequest"][name]
-        nodes += _nodes(page)
+        nodes += nodes_of(page)
     return nodes
-
-
-def _nodes(connection: Any) -> list[Any]:
-    """GitHub sends null for what the token may not see."""
-    return [node for node in (connection or {}).get("nodes", ()) if node]
-
-
-def _login(account: Any) -> str:
-    return str(account["login"]) if account else ""
-
-
-def _kind(account: Any) -> str:
-    return str(account["__typename"]) if account else ""
-
-
-def _is_by(post: Any, viewer: str) -> bool:
-    """`viewerDidAuthor` is not known to hold for an App, so the login counts too."""
-    # The viewer's login ends in [bot] and an author's does not. A person may have the App's bare name.
-    suffix = "[bot]" if _kind(post["author"]) == "Bot" else ""
-    login = _login(post["author"]).removesuffix("[bot]") + suffix
-    return bool(post["viewerDidAuthor"]) or login.lower() == viewer.lower()
-
-
-def _is_own(post: Any, viewer: str) -> bool:
-    bears_mark = was_signed if _was_tampered_with(post) else is_signed
-    return _is_by(post, viewer) and bears_mark(post["body"])
-
-
-def _is_trusted(post: Any, viewer: str) -> bool:
-    return _is_own(post, viewer) and not _was_tampered_with(post)
-
-
-def _was_tampered_with(post: Any) -> bool:
-    """People with write access can edit the bot's posts."""
-    return bool(post["editor"]) and _login(post["editor"]) != _login(post["author"])
 
 
 def _is_by_a_person(event: Any) -> bool:
     message = event["dismissalMessage"]
     is_typed = message and not message.startswith((DISMISSAL_PREFIX, *AUTOMATIC_DISMISSALS))
-    return bool(event["review"] and _kind(event["actor"]) == "User" and is_typed)
+    return bool(event["review"] and kind_of(event["actor"]) == "User" and is_typed)
 
 
 def _own_review(review: Any, dismissal: Any, viewer: str) -> OwnReview:
@@ -263,7 +226,7 @@ def _own_review(review: Any, dismissal: Any, viewer: str) -> OwnReview:
         state=review["state"],
         submitted=review["submittedAt"],
         body=review["body"],
-        marker=read_review_marker(review["body"]) if _is_trusted(review, viewer) else None,
+        marker=read_review_marker(review["body"]) if is_trusted(review, viewer) else None,
         dismissed_by=dismissal["actor"]["login"] if dismissal else "",
         dismissed_from=dismissal["previousReviewState"] if dismissal else "",
         dismissed_why=masked(dismissal["dismissalMessage"]) if dismissal else "",
@@ -276,19 +239,19 @@ def _thread(node: Any, viewer: str) -> Thread:
 
 
 def _comments(parent: Any, viewer: str) -> list[Comment]:
-    return [_comment(post, viewer) for post in _nodes(parent["comments"])]
+    return [_comment(post, viewer) for post in nodes_of(parent["comments"])]
 
 
 def _comment(post: Any, viewer: str) -> Comment:
     return Comment(
         id=int(post["fullDatabaseId"]),
         url=post["url"],
-        author=_login(post["author"]),
+        author=login_of(post["author"]),
         body=masked(post["body"]),
         created=post["createdAt"],
-        is_bot=_is_own(post, viewer) or _kind(post["author"]) != "User",
+        is_bot=is_own(post, viewer) or kind_of(post["author"]) != "User",
         is_edited=bool(post["editor"]),
-        marker=read_thread_marker(post["body"]) if _is_trusted(post, viewer) else None,
+        marker=read_thread_marker(post["body"]) if is_trusted(post, viewer) else None,
     )
 
 

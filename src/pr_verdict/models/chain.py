@@ -2,7 +2,8 @@
 
 import logging
 from collections.abc import Callable, Sequence
-from typing import Literal
+from copy import copy
+from typing import Literal, Self
 
 from pr_verdict.deadline import Deadline
 from pr_verdict.errors import InputError, ModelError, TooLargeError
@@ -38,6 +39,12 @@ class ModelChain:
         self._meter = meter
         self._trace = Trace(settings.trace_file, keys.redact)
         self._has_answered = False
+
+    def sibling(self, deadline: Deadline, meter: Meter) -> Self:
+        """A chain with its own time and budget. It shares the routes, so one refusal holds back both."""
+        other = copy(self)
+        other._deadline, other._meter = deadline, meter
+        return other
 
     def warm(self) -> None:
         """Does the slow imports early, without touching the network. `ask` meets any error again."""

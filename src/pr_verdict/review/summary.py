@@ -52,6 +52,8 @@ class Summariser:
         self._change_set = change_set
         self._deadline = deadline.within(deadline.remaining())
         self._meter = Meter()
+        if models.thinking != "minimal":  # it must be ready before a finder that has nothing to say
+            models = models.model_copy(update={"thinking": "low"})
         self._model = ModelChain(models.model, models, keys, self._deadline, self._meter)
         self._summary: Summary | None = None
         self._thread = threading.Thread(target=self._ask, name="summary", daemon=True)

@@ -16,7 +16,6 @@ from pr_verdict.flows.backtest.store import Store
 from pr_verdict.flows.local import OpenedChange, open_local
 from pr_verdict.models.chain import ModelChain
 from pr_verdict.models.protocol import Model
-from pr_verdict.models.sibling import SiblingChain
 from pr_verdict.models.usage import Meter
 from pr_verdict.repo.merged import MergedChange
 from pr_verdict.review.pipeline import review
@@ -93,7 +92,7 @@ def _siblings(reviewers: Reviewers, deadline: Deadline) -> Reviewers:
     meter = Meter(reviewers.settings.token_budget)
     own: dict[Model, Model] = {}  # one chain may be both finder and verifier, and stays one
     for model in (*reviewers.finders, *reviewers.verifiers):
-        own[model] = SiblingChain(model, deadline, meter) if isinstance(model, ModelChain) else model
+        own[model] = model.sibling(deadline, meter) if isinstance(model, ModelChain) else model
     finders = tuple(own[model] for model in reviewers.finders)
     verifiers = tuple(own[model] for model in reviewers.verifiers)
     return replace(reviewers, finders=finders, verifiers=verifiers, meter=meter, deadline=deadline)
