@@ -73,7 +73,7 @@ def scripted(fix):
         for claim, score in ((1, 92), (2, 90))
     ]
     summary = {
-        "summary": "`split_bill` takes an optional `tip_percent`, and adds the tip before it divides the bill.",
+        "summary": "`split_bill` takes an optional `tip_percent`, and adds the tip before it divides.",
         "places": ["billing.py:3 - Cents that do not divide evenly are charged to nobody."],
     }
 

@@ -31,15 +31,15 @@ def change(tmp_path_factory):
 
 def test_the_race_counts_what_was_read_and_posted(change):
     _, figures = heat.Course(change).run(TOOLS["ours"], Path(sys.executable), latency=False)
-    assert (figures["read"], figures["findings"], figures["calls"]) == (1, 3, 4)
+    assert (figures["read"], figures["findings"], figures["calls"]) == (1, 3, 5)
     results = {("small", "ours"): figures, ("small", "pr-agent"): figures}
     table = targets_table(targets(results, {}, help_seconds=0))
     assert "| 1.00 | 0.7 | **no** |" in table
 
 
-def test_a_clean_change_takes_one_call_and_is_timed_against_a_clean_one(change):
+def test_a_clean_change_needs_no_verifier_and_is_timed_against_a_clean_one(change):
     _, figures = heat.Course(change).run(TOOLS["ours-clean"], Path(sys.executable), latency=False)
-    assert (figures["read"], figures["findings"], figures["calls"]) == (1, 0, 1)
+    assert (figures["read"], figures["findings"], figures["calls"]) == (1, 0, 2)  # with the summary
     seconds = {"ours": 45, "ours-quick": 24, "ours-clean": 20, "pr-agent": 30, "pr-agent-clean": 25}
     results = {("small", tool): {"wall": wall} for tool, wall in seconds.items()}
     table = targets_table(thinking_targets(results))
@@ -84,7 +84,7 @@ def test_memory_includes_a_grandchild(tmp_path):
 
 def test_the_conversation_runs(change):
     calls = [len(run.calls) for _, run in action.conversation(change, latency=False)]
-    assert calls == [4, 0, 1, 0, 0]
+    assert calls == [5, 0, 1, 0, 0]
 
 
 def test_pushes_and_two_models_are_compared(change):

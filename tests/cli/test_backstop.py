@@ -32,7 +32,7 @@ def broken(*_):
     raise KeyError(os.environ["INPUT_GEMINI_API_KEY"])
 
 backstop.GRACE_SECONDS = 4 - 900  # stops it after 4 s of the default timeout
-pipeline.gather = %s
+pipeline.plan_work = %s
 cli.main()
 """
 

@@ -162,7 +162,8 @@ def test_only_what_was_said_is_sent(world, session):
     session.call()
     prompt = world.finder_calls[0].prompt
     assert "UNSENT" not in prompt
-    assert "faster.\nassistant: I will look.\nuser: Which store? Redis\nuser: Keep it small.\n***\n" in prompt
+    assert "faster.\nassistant: I will look.\nuser: Which store? Redis\nuser: Keep it small.\n" in prompt
+    assert "password = '[masked password, 8 characters, looks real]'" in prompt
 
 
 def test_a_long_conversation_keeps_the_request_and_the_latest_turns(world, session):

@@ -162,7 +162,7 @@ def test_a_job_that_may_not_rule_does_not_use_up_a_reply(world):
 
 
 def test_excluding_what_could_not_be_read_is_a_cure(world):
-    pull = world.github.open_pull(CLEAN | {"data/rows.txt": "row\n" * 20_000})
+    pull = world.github.open_pull(CLEAN | {"data/rows.py": "row\n" * 20_000})
     assert world.review(pull, token_budget=20_000, exclude="docs/").verdict == "incomplete"
     assert world.review(pull, token_budget=20_000, exclude="docs/, data/").verdict == "approved"
 

@@ -31,7 +31,7 @@ def test_a_departure_blocks_with_the_requirement_and_its_line(world):
         "spec",
         "SPEC_DEV",
     )
-    assert f"docs/design.md?plain=1#L3) says: “{REQUIREMENT}”" in pull.summaries[0].body
+    assert f"docs/design.md?plain=1#L3) says: “{REQUIREMENT}”" in pull.threads[0].body
     for call in world.models.calls:
         assert SPEC.strip() in call.prompt
         assert "a task that is still open is not a missing one" in call.system
@@ -80,7 +80,7 @@ def test_a_change_cannot_rewrite_the_spec_that_it_is_held_to(world):
 def test_a_closed_issue_is_a_spec(world):
     pull = world.github.open_pull(CLEAN, closes=[{"number": 9, "title": "Steps", "body": REQUIREMENT}])
     assert world.review(pull, spec="issues").verdict == "changes_requested"
-    assert "/issues/9) says" in pull.summaries[0].body
+    assert "/issues/9) says" in pull.threads[0].body
 
 
 @pytest.mark.parametrize(

@@ -257,7 +257,7 @@ def test_a_review_is_posted_exactly_once(world, fault):
     done = world.review(pull)
     (review,) = pull.summaries
     assert (done.code, done.job.outputs["review_url"]) == (0, review.url)
-    assert "fails when the list is empty" in review.body
+    assert sum("fails when the list is empty" in post.body for post in (review, *pull.threads)) == 1
 
 
 def test_comments_that_github_refuses_move_into_the_body(world):

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from pr_verdict.errors import GitHubError, tolerating
 from pr_verdict.github.client import Client, RateLimitedError
-from pr_verdict.github.pull import DISMISSAL_PREFIX, read_pull
+from pr_verdict.github.markers import read_thread_marker
+from pr_verdict.github.pull import DISMISSAL_PREFIX, OwnReview, read_pull
 from pr_verdict.github.status import read_statuses, status_fields
 from pr_verdict.github.writes import (
     Acknowledge,
@@ -161,7 +162,19 @@ class _Sending:
         return Posted(reply.get("id", 0), reply.get("html_url", ""))
 
     def find(self) -> Posted | None:
-        for own in read_pull(self._client, self._number).reviews if self._may_exist else ():
+        if not self._may_exist:
+            return None
+        pull = read_pull(self._client, self._number)
+        for own in pull.reviews:
             if own.marker and own.marker.run == self._review.run:
+                self._make_whole(own, {thread.key for thread in pull.threads})
                 return Posted(own.id, own.url)
         return None
+
+    def _make_whole(self, own: OwnReview, keys_with_threads: set[str]) -> None:
+        """A failed request can leave the review without its comments. Its body must then say it all."""
+        markers = [read_thread_marker(str(comment["body"])) for comment in self._review.comments]
+        if any(marker and marker.key not in keys_with_threads for marker in markers):
+            path, body = f"pulls/{self._number}/reviews/{own.id}", self._review.body_without_comments
+            with tolerating(GitHubError):  # the verdict stands, and the job summary has it all
+                self._client.write("complete its review", "PUT", path, {"body": body})
