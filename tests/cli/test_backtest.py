@@ -275,7 +275,12 @@ def test_ctrl_c_keeps_what_was_finished_and_leaves_no_temporary_files(world):
     environ = os.environ | world.environ | {"TMPDIR": str(scratch)}
     command = [*COMMAND, "--yes"]
     with subprocess.Popen(
-        command, cwd=world.repo.path, env=environ, stderr=subprocess.PIPE, text=True
+        command,
+        cwd=world.repo.path,
+        env=environ,
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),  # a background job ignores it
     ) as job:
         for line in job.stderr:
             if line.startswith("1 of 2"):

@@ -86,7 +86,7 @@ def _briefing(report: Report) -> list[str]:
     summary = report.review.summary
     if not summary:
         return []
-    parts = [f"**What it does.** {prose(shorten(summary.text, BRIEFING_LENGTH))}"]
+    parts = ["---", f"**What it does.** {prose(shorten(summary.text, BRIEFING_LENGTH))}"]
     rows = []
     for place, why in summary.places:
         reason = f": {prose(shorten(why, REASON_LENGTH))}" if why else ""
