@@ -15,6 +15,8 @@ RUN python3 -m pip install --quiet --no-cache-dir --disable-pip-version-check --
 RUN python3 -m venv --without-pip /opt/venv \
     && /usr/local/lib/uv/bin/uv pip install --quiet --no-cache --tls-ca-store system --python /opt/venv \
         --compile-bytecode --no-deps --require-hashes --only-binary :all: -r /tmp/build/requirements.txt
+# PyYAML's C parser is optional, takes 3 MB, and is never used here.
+RUN rm /opt/venv/lib/*/site-packages/yaml/_yaml.*.so
 
 COPY . /tmp/build
 RUN /usr/local/lib/uv/bin/uv pip install --quiet --no-cache --tls-ca-store system --python /opt/venv \

@@ -25,7 +25,9 @@ from pr_verdict.text import squeeze
 
 log = logging.getLogger(__name__)
 
-DIFF_BUDGET, PART_SIZE = 24_000, 3_000  # characters
+# Characters of the diff. A third of it says enough of what a change does.
+LEAST_SHOWN, MOST_SHOWN, SHARE_SHOWN = 6_000, 24_000, 1 / 3
+PART_SIZE = 1_500
 PATHS_NAMED = 100
 PLACES = 3
 SPARE_TOKENS = 150_000  # of token_budget, beyond the diff; with less, the review may need them all
@@ -92,7 +94,8 @@ def _sample(largest_first: Sequence[FileChange]) -> list[FileChange]:
         is_minor = file.looks_generated or not file.new or not language_of(file.path)
         parts += [((turn, is_minor), part) for turn, part in enumerate(into_parts(file, PART_SIZE))]
     parts.sort(key=lambda pair: pair[0])
-    return sorted(rejoined(within([part for _, part in parts], DIFF_BUDGET)), key=lambda file: file.path)
+    budget = min(max(LEAST_SHOWN, int(size_of(largest_first) * SHARE_SHOWN)), MOST_SHOWN)
+    return sorted(rejoined(within([part for _, part in parts], budget)), key=lambda file: file.path)
 
 
 def _placed(named: Sequence[str], change_set: ChangeSet) -> list[tuple[Place, str]]:
