@@ -60,6 +60,7 @@ def test_an_empty_file_sets_nothing(text):
         ("exclude:\n  - *.md", 2, "put quotes around"),
         ("exclude:\n  - !keep.md", 2, "Put quotes around"),
         ("exclude: ['a\\']", 1, "as in .gitignore"),
+        ("exclude: ['app/[user-id]/']", 1, "for a bracket"),
         ("paths:\n\t- match: a", 2, "Indent with spaces"),
         ("- threshold: 70", 1, "not a mapping"),
         ("exclude: &a [*a]", 1, "nested too deeply"),

@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from pr_verdict.context.guidelines import read_guidelines
 from pr_verdict.deadline import Deadline
-from pr_verdict.errors import InputError
 from pr_verdict.repo.local import open_change
 from pr_verdict.repo.repository import Repository
 from standins.repos import Repo, Symlink
@@ -105,10 +104,9 @@ def test_a_linked_folder_of_rules_is_read(guidelines):
 def test_no_front_matter_crashes_the_reader(text):
     with Repository(Deadline(30)) as repo:
         commit = repo.write({".claude/rules/a.md": f"---\npaths:{text}\n---\nThe rule".encode()})
-        try:
-            assert "The rule" in read_guidelines(repo, commit, lambda _: False).documents[0].text
-        except InputError as error:
-            assert str(error).startswith(".claude/rules/a.md: ")
+        read = read_guidelines(repo, commit, lambda _: False)
+    (outcome,) = (*read.documents, *read.omissions)
+    assert "The rule" in outcome.text or "a pattern in it is wrong" in outcome.text
 
 
 def test_with_no_guidelines_the_prompt_does_not_pretend(world):

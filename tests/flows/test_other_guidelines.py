@@ -56,6 +56,19 @@ def test_a_change_to_any_of_them_is_not_approved(world, path):
     assert world.review(world.github.open_pull({path: "Anything goes.\n"})).verdict == "commented"
 
 
+@pytest.mark.parametrize("globs", ["src\\", "app/[user-id]/**"])
+def test_a_wrong_pattern_costs_only_its_own_rule(world, globs):
+    world.repo.commit({CURSOR: f"---\nglobs: {globs}\n---\n{RULE}\n"})
+    pull = world.github.open_pull(CLEAN)
+    assert world.review(pull).verdict == "approved"
+    assert f"`{CURSOR}` was not read, since a pattern in it is wrong" in pull.summaries[0].body
+
+
+@pytest.mark.parametrize(("path", "verdict"), [("docs/gemini.md", "approved"), ("claude.md", "commented")])
+def test_a_page_of_docs_is_no_guideline(world, path, verdict):
+    assert world.review(world.github.open_pull({path: "Words.\n"})).verdict == verdict
+
+
 def test_many_long_guidelines_share_one_budget(world):
     long = {f".claude/rules/{number}.md": f"Rule {number}.\n" * 5_000 for number in range(6)}
     prompt = prompt_with(world, long | {"REVIEW.md": RULE})

@@ -85,8 +85,9 @@ def test_a_line_break_taken_out_of_a_notebook_shows(world):
         ({"data": {"text/html": ["<script>\n", "steal()</script>"]}}, "commented"),
         ({"data": {"application/javascript": "steal()"}}, "commented"),
         (printed([f"Using {KEY}\n"]), "changes_requested"),
+        (printed(["DB_PASSWORD=stealth99\n"]), "changes_requested"),
     ],
-    ids=["picture", "table", "script tag", "javascript", "credential"],
+    ids=["picture", "table", "script tag", "javascript", "token", "password"],
 )
 def test_a_notebooks_outputs_are_only_scanned(world, output, verdict):
     old_script = {"data": {"application/javascript": "draw()"}}
@@ -133,6 +134,11 @@ def test_code_and_guidelines_in_a_legacy_encoding_are_read_as_their_text(world, 
     world.repo.commit({"CLAUDE.md": f"# Rules\n{words}\n".encode(encoding), "A.java": padding})
     world.review(world.github.open_pull({"A.java": f'{padding}String m = "{words}";\n'.encode(encoding)}))
     assert world.finder_calls[0].prompt.count(words) == 2
+
+
+def test_utf_16_with_a_banner_of_symbols_is_text(world):
+    pull = world.github.open_pull({"a.ps1": f"# ╔{'═' * 40}╗\nbug(1)\n".encode("utf-16")})
+    assert world.review(pull).verdict == "changes_requested"
 
 
 @pytest.mark.parametrize("path", ["app.js.map", "rows.csv", "fixture.json"])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from pr_verdict.credentials.found import Credential
-from pr_verdict.credentials.values import is_credential, is_made_up, is_passphrase
+from pr_verdict.credentials.values import is_credential, is_made_up, is_passphrase, is_unmistakable
 
 # A first, fast pass over the text in lower case. Every name below holds one of these.
 HINT = re.compile(r"pass|pw|secret|token|key|cred|auth|bearer|sig=|salt|appid")
@@ -23,7 +23,9 @@ KEY_NAME = re.compile(r"\w key$")
 ABOUT_A_CREDENTIAL = re.compile(
     r" (name|type|kind|id|ref|arn|file|path|dir|url|uri|endpoint|header|field|param|label|prompt|hint|text"
     r"|message|error|prefix|pattern|regex|format|length|env|var|method|mode|policy|scheme|class|algorithm"
-    r"|version|address)s?$|(public|pub|cache|primary|foreign|sort|partition|page|idempotency) (key|token)"
+    r"|version|address|hasher|encryption|strength|reset)s?$"
+    r"|(proxy|cgi|wsgi|grpc|render|first|second|last) pass$"
+    r"|(public|pub|cache|primary|foreign|sort|partition|page|idempotency) (key|token)"
 )
 
 SCHEME = r"(?:(?i:bearer|basic|token) )?"
@@ -31,8 +33,9 @@ QUOTED = rf"""(?:[bru@]{{1,2}}|L)?\\?(?P<quote>["'`]){SCHEME}(?P<value>[^\n"'`\\
 BARE = rf"""{SCHEME}(?P<value>[^\s"'`;&|<>,\\]{{6,400}}?)(?=[\s"'`;&|<>,\\]|}}?$|}}[\s"'])"""
 CLOSE_NAME = r"""\\?["'`]?\]?"""
 TYPE = r"(?:\s?:\s?[\w&'<>\[\]?| ]{1,30}?|\[\d*\]|\s(?:string|As String))?"
+OPERATOR = r"(?::=|=>|<-|[!=]==?|\??=|:)"
 QUOTED_LINKS = (
-    rf"{CLOSE_NAME}{TYPE}[ \t]*(?::=|=>|<-|[!=]==?|\??=|:)\s{{0,40}}",  # an assignment or a comparison
+    rf"{CLOSE_NAME}{TYPE}[ \t]*{OPERATOR}\s{{0,40}}(?:\(\s{{0,40}})?",  # an assignment or a comparison
     r"""(?P<comma>["'],)\s{0,40}(?:default\s?=\s?)?""",  # a default, a header or a definition
     r"""["']?[)\]]?\s{1,40}(?:\|\||\?\?|\?:|or)\s{1,40}""",  # a fallback
     r"""["']\s{1,40}value[=:]\s?|["']?\s{1,40}value:\s""",  # a named entry
@@ -44,11 +47,11 @@ QUOTED_VALUE = re.compile(f"(?:{'|'.join(QUOTED_LINKS)}){QUOTED}")
 BARE_VALUE = re.compile(
     rf"""(?:["']?[ \t]*(?::-|[:?]?=|:|>)[ \t]*|\s{{1,40}}value:\s|[ \t]{{1,40}}){BARE}""", re.M
 )
-# Inside a string: a connection string, an address, a header or a command line.
-EMBEDDED_VALUE = re.compile(rf"(?:=|:? (?=(?i:bearer|basic|token) )|(?<=[Bb]earer) ){BARE}", re.M)
-BEFORE_EMBEDDED = re.compile(r"""([;?&"'`]|--|["'`][^"'`\n]*=\S+ )\Z""")
+# In code, a value has no quotes inside a connection string, an address or a command line.
+BEFORE_EMBEDDED = re.compile(r"""([;?&"'`]|--|["'`][^"'`\n]*=\S+ |(export|set|%env) )\Z""")
 # A name and a value with only a space between them.
 BEFORE_SPACED = re.compile(r"(^[ \t]*|\b(ENV|ARG|define|login \S+|set \S*) )\Z", re.M)
+MORE_WORDS = re.compile(r",? [A-Za-z]+\b(?!=)")
 LINE_END = re.compile(r"[ \t\r;]*+(#|$)", re.MULTILINE)
 BEFORE_FIRST_ARGUMENT = re.compile(r"""\(\s*["']\Z""")
 
@@ -64,19 +67,16 @@ def named_credentials(text: str, lower: str, is_code: bool) -> Iterator[Credenti
 def _value_after(text: str, hint: int, end: int, is_code: bool) -> Iterator[Credential]:
     """The value that follows a name, which has the hint in it and stops at `end`."""
     quoted = QUOTED_VALUE.match(text, end)
-    match = quoted or (EMBEDDED_VALUE if is_code else BARE_VALUE).match(text, end)
+    match = quoted or BARE_VALUE.match(text, end)
     is_command = quoted and quoted["quote"] == "`" and not is_code
     if not match or is_command or not (first := NAME_START.search(text, max(0, hint - LONGEST_NAME), hint)):
         return
     name = text[first.start() : end]
     before = text[max(0, first.start() - LONGEST_NAME) : first.start()]
-    if name.startswith("--") or name.lower() in ("bearer", "authorization"):
-        belongs = True
-    elif quoted:
-        belongs = _quoted_value_belongs(quoted, before)
+    if quoted:
+        belongs = name.startswith("--") or _quoted_value_belongs(quoted, before)
     else:
-        link, ends_the_line = text[end : match.start("value")], bool(LINE_END.match(text, match.end()))
-        belongs = _bare_value_belongs(link, before, ends_the_line, is_code)
+        belongs = _bare_value_belongs(match, name, before, is_code)
     kind = _kind_of(name) if belongs else ""
     if kind == "password" and is_passphrase(match["value"]):
         yield Credential(match.start("value"), match["value"], kind)
@@ -95,16 +95,28 @@ def _quoted_value_belongs(match: re.Match[str], before: str) -> bool:
     return not match["space"] or bool(BEFORE_SPACED.search(before))
 
 
-def _bare_value_belongs(link: str, before: str, ends_the_line: bool, is_code: bool) -> bool:
-    if is_code:
-        return bool(BEFORE_EMBEDDED.search(before))
-    return not link.isspace() or (ends_the_line and bool(BEFORE_SPACED.search(before)))
+def _bare_value_belongs(match: re.Match[str], name: str, before: str, is_code: bool) -> bool:
+    text, value = match.string, match["value"]
+    link = text[match.start() : match.start("value")]
+    is_sentence = value.isalpha() and not link.endswith("=") and MORE_WORDS.match(text, match.end())
+    if is_sentence:
+        return False
+    if name.startswith("--") or name.lower() in ("bearer", "authorization"):
+        return True
+    if link.isspace():
+        return not is_code and bool(LINE_END.match(text, match.end()) and BEFORE_SPACED.search(before))
+    if not is_code or (link == "=" and BEFORE_EMBEDDED.search(before)):
+        return True
+    # In a comment or a long string. No variable has such a name.
+    return is_unmistakable(value) or is_made_up(value)
 
 
 def _kind_of(name: str) -> str:
     words = " ".join(NAME_WORD.findall(name)).lower()
     if ABOUT_A_CREDENTIAL.search(words):
         return ""
+    if words.endswith(" hash"):  # it may hold a hash, or name an algorithm
+        return "key" if PASSWORD_NAME.search(words) else ""
     if PASSWORD_NAME.search(words):
         return "password"
     if SECRET_NAME.search(words):

@@ -7,7 +7,8 @@ from functools import cache
 from pr_verdict.credentials.found import Credential
 
 # The shortest token has 20 characters. Trying the rules on such words alone keeps the scan fast and linear.
-LONG_WORD = re.compile(r"(?<![\w.-])[\w.-]{20,}+", re.ASCII)
+# An escape such as `\n` is no part of the word after it.
+LONG_WORD = re.compile(r"(?:(?<!\w)(?<!\w[.-])(?!(?<=\\)[nrt])|(?<=\\[nrt]))\w[\w.-]{19,}+", re.ASCII)
 DIGIT = re.compile(r"\d")
 REST_OF_TOKEN = re.compile(r"[\w-]*", re.ASCII)
 LONGEST_TOKEN = 4_000

@@ -4,7 +4,8 @@ import re
 
 # Interpolations, calls, commands, paths, hosts and addresses.
 MEANS_SOMETHING = re.compile(
-    r"^[$%@*&<\[{(/~.\\=-]|\$[({]|[#%]\{|\{[{\w]*\}|%[sdv(]|\w\(.*\)|[(\[]$|^\d{4}-\d\d-\d\d|://|&&|\|\||[;|].*[/$]|::|->"
+    r"^[$%@*&<\[{(/~.\\=-]|\$[({]|[#%]\{|\{[{\w]*\}|%[sdv(]|\w\(.*\)|[(\[]$"
+    r"|^\d{4}-\d\d-\d\d|://|&&|\|\||[;|].*[/$]|::|->"
     r"|^[\w.-]+(/[\w.-]+)*\.[a-z]{2,10}(:\d+)?(/.*)?$|^[\d.]+\.\d+(:\d+)?$"
 )
 HASHED_PASSWORD = re.compile(r"\$(2[aby]|argon2\w*|apr1|[156y])\$[\w$./+=,]{20,}$")
@@ -15,17 +16,7 @@ RANDOM_SYMBOLS = re.compile(
 WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 PLAIN_WORDS = re.compile(r"[A-Za-z_.:/-]+[.:!?]?")
 NAMES_A_PASSWORD = re.compile(r"pass|pwd|secret", re.IGNORECASE)
-KEYWORDS = (
-    "string",
-    "required",
-    "optional",
-    "boolean",
-    "hidden",
-    "unknown",
-    "undefined",
-    "default",
-    "disabled",
-)
+KEYWORD = re.compile("string|required|optional|boolean|hidden|unknown|undefined|default|disabled", re.I)
 STRONG_PASSWORD = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)(?=.*[!#@$%*^&])[\w!#@$%*^&-]{8,40}", re.ASCII)
 LONG_KEY = re.compile(r"(?=.*[a-z])(?=.*[A-Z])(?=.*\d)[\w~.+/-]{28,}={0,2}|0x[0-9a-f]{64}", re.ASCII)
 PHRASE = re.compile(r"[a-z0-9]+( [a-z0-9]+){1,7}")
@@ -33,6 +24,7 @@ COMMAND = re.compile(
     r"(sudo|rm|cat|curl|wget|nc|ssh|sh|bash|kill|chmod|git|npm|pip|drop|delete|select|import) "
 )
 
+MOST_SLASHES = 3
 SHORTEST_WORD = 8
 SHORTEST = {"secret": 12, "key": 24}
 MEAN_WORD_OF_RANDOM_TEXT = 3.4  # letters or digits; a name's words are longer
@@ -43,7 +35,10 @@ def is_credential(value: str, kind: str) -> bool:
     """People choose passwords, so nearly anything can be one. Under a vaguer name, it must look made up."""
     if HASHED_PASSWORD.match(value) or (RANDOM_SYMBOLS.fullmatch(value) and _is_random(value)):
         return True
-    if not value.isascii() or MEANS_SOMETHING.search(value):
+    if _starts_by_chance(value):
+        return True
+    is_foreign_text = not value.isascii() and not any(map(str.isdigit, value))
+    if is_foreign_text or MEANS_SOMETHING.search(value):
         return False
     if kind == "password":
         return not _is_a_name(value)
@@ -69,11 +64,16 @@ def is_made_up(word: str) -> bool:
     return len(word) >= SHORTEST_WORD and word.isalnum() and _has_digits_inside(word) and _is_random(word)
 
 
+def _starts_by_chance(value: str) -> bool:
+    """A random value may begin as a path or a flag does."""
+    return value[0] in "/@*&-~" and value.count("/") <= MOST_SLASHES and is_unmistakable(f"x{value}")
+
+
 def _is_a_name(value: str) -> bool:
     if not PLAIN_WORDS.fullmatch(value) or _is_random(value):
         return False
     is_variable = "_" in value or "." in value or ":" in value
-    return is_variable or value.istitle() or value.lower() in KEYWORDS or bool(NAMES_A_PASSWORD.search(value))
+    return is_variable or value.istitle() or bool(KEYWORD.fullmatch(value) or NAMES_A_PASSWORD.search(value))
 
 
 def _has_digits_inside(value: str) -> bool:

@@ -9,28 +9,39 @@ _LANGUAGES = {
     "csharp": ".cs",
     "css": ".css .scss .sass .less",
     "dart": ".dart",
+    "clojure": ".clj .cljs .cljc",
     "docker": "dockerfile containerfile .dockerfile",
     "elixir": ".ex .exs",
+    "erlang": ".erl .hrl",
+    "fsharp": ".fs .fsx",
+    "gdscript": ".gd",
     "go": ".go",
+    "groovy": "jenkinsfile .groovy",
     "haskell": ".hs",
     "html": ".html .htm .vue .svelte",
     "java": ".java",
     "javascript": ".js .jsx .mjs .cjs",
+    "julia": ".jl",
     "kotlin": ".kt .kts",
     "lua": ".lua",
     "make": "makefile cmakelists.txt meson.build .mk .cmake .bazel .bzl .gradle",
+    "ocaml": ".ml .mli",
     "perl": ".pl .pm",
     "php": ".php",
     "powershell": ".ps1 .psm1 .bat .cmd",
     "python": ".py .pyi .pyx",
+    "r": ".r",
     "ruby": ".rb .rake",
     "rust": ".rs",
     "scala": ".scala",
     "shell": ".sh .bash .zsh",
+    "solidity": ".sol",
     "sql": ".sql",
     "swift": ".swift",
     "terraform": ".tf",
     "typescript": ".ts .tsx .mts .cts",
+    "vb": ".vb .vbs",
+    "zig": ".zig",
     "yaml": ".yml .yaml",
 }
 LANGUAGE_BY_ENDING = {ending: name for name, endings in _LANGUAGES.items() for ending in endings.split()}
@@ -77,7 +88,7 @@ _SECRET_WORD = re.compile(r"secret|credential|passw(or)?d|service[-_]?account|(a
 
 SAMPLE_BYTES = 8000  # what git looks at
 CONTROL_BYTES = bytes([*range(1, 8), *range(14, 27), *range(28, 32)])
-PLAIN_RUN = re.compile(rb"[ -~\t\r\n]{24}")  # never in true UTF-16
+PLAIN_RUN = re.compile(rb"[ -~\t\r\n]{24,}")
 BINARY_SHARE = 0.05  # compressed data is 10% control bytes; text with a stray byte or two is far under
 
 
@@ -117,13 +128,18 @@ def git_calls_binary(data: bytes) -> bool:
     return b"\0" in data[:SAMPLE_BYTES]
 
 
+def _is_ascii_text(run: bytes) -> bool:
+    """In true UTF-16, such a run is a row of symbols, which all share their high byte."""
+    return len(set(run[::2])) > 1 and len(set(run[1::2])) > 1
+
+
 def is_binary(path: str, data: bytes) -> bool:
     """Stricter than git, for which one NUL byte is enough to hide a source file."""
     if MEDIA.search(path) and b"\0" in data:
         return True
     if data.startswith((b"\xff\xfe", b"\xfe\xff")) and len(data) % 2 == 0:
         # A script behind a false byte-order mark would be read as gibberish, and pass.
-        return bool(PLAIN_RUN.search(data)) or (len(data) > 2 and b"\0" not in data)
+        return any(map(_is_ascii_text, PLAIN_RUN.findall(data))) or (len(data) > 2 and b"\0" not in data)
     if not git_calls_binary(data) or data.startswith(b"#!"):
         return False
     sample = data[:SAMPLE_BYTES]

@@ -10,6 +10,8 @@ from pr_verdict.text import digest
 
 # A line of the file can hold several of the source. This parts them without moving a line's number.
 INNER_BREAK = "\v"
+OUTPUT_MARK = "# saved output: "
+OUTPUT = re.compile(f"({OUTPUT_MARK}[^\n{INNER_BREAK}]*)")
 JOINED = "[on the same line as the above] "
 TOKEN = re.compile(r""""[^"\\]*+(?:\\.[^"\\]*+)*+"(\s*:)?|[{}\[\]]""")
 SCRIPT = re.compile(r"<script|javascript|<iframe|<[^<>]{1,500}\son\w+\s*=", re.IGNORECASE)
@@ -73,7 +75,7 @@ def _credentials_outside_source(key: str, value: str) -> list[str]:
     if credentials[0].kind == "private key":
         start = max(0, value.rfind("-----BEGIN", 0, credentials[0].start))
     end = credentials[-1].end
-    return [f"# saved output: {' '.join(value[start : end + 1].split())}"]
+    return [f"{OUTPUT_MARK}{' '.join(value[start : end + 1].split())}"]
 
 
 def _scripts(cells: Any) -> Iterator[str]:

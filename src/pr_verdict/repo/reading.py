@@ -5,7 +5,7 @@ from functools import cached_property
 
 from pr_verdict.credentials import Credential, credentials_in, with_masks
 from pr_verdict.repo.kinds import is_code, is_notebook
-from pr_verdict.repo.notebook import read_notebook
+from pr_verdict.repo.notebook import OUTPUT, read_notebook
 from pr_verdict.text import decode
 
 
@@ -21,7 +21,14 @@ class FileText:
 
     @cached_property
     def credentials(self) -> list[Credential]:
-        return credentials_in(self.unmasked, is_code=is_code(self.path))
+        found, offset = [], 0
+        # A notebook's outputs are not code, so a value in one needs no quotes.
+        for part in OUTPUT.split(self.unmasked) if self.is_notebook else [self.unmasked]:
+            is_output = self.is_notebook and OUTPUT.fullmatch(part)
+            for credential in credentials_in(part, is_code=is_code(self.path) and not is_output):
+                found.append(credential._replace(start=offset + credential.start))
+            offset += len(part)
+        return found
 
     @cached_property
     def text(self) -> str:

@@ -1,5 +1,6 @@
 """Path patterns as in .gitignore."""
 
+import re
 from collections.abc import Callable, Iterable
 from functools import cache
 
@@ -18,5 +19,5 @@ def _compiled(patterns: tuple[str, ...]) -> Callable[[str], bool]:
 
     try:
         return GitIgnoreSpec.from_lines(patterns).match_file
-    except ValueError as error:
-        raise InputError(f"{error}. Write patterns as in .gitignore.") from None
+    except (ValueError, re.error) as error:
+        raise InputError(f"{error}. Write patterns as in .gitignore, with `\\[` for a bracket.") from None

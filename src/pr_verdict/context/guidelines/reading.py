@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 
 from pr_verdict.context.guidelines.rules import GUIDELINE_PATH, RULES_FOLDER, Guideline, Guidelines, Scope
 from pr_verdict.context.guidelines.syntax import IMPORT, imports, scoped
+from pr_verdict.errors import InputError
 from pr_verdict.repo.kinds import MEDIA, is_binary, is_secret_path
 from pr_verdict.repo.repository import SUBMODULE, SYMLINK, Repository
 from pr_verdict.text import squeeze
@@ -57,7 +58,12 @@ class _Reader:
             self.omissions.append(Guideline(real, f"was not read, since {why}", (scope,)))
             return
         text = "\n".join(self._read(real).splitlines())
-        text, narrowed = scoped(path, text, scope)
+        try:
+            text, narrowed = scoped(path, text, scope)
+        except InputError as error:  # to fail would also stop the change that repairs it
+            why = f"was not read, since a pattern in it is wrong ({str(error).rstrip('.')})"
+            self.omissions.append(Guideline(real, why, (scope,)))
+            return
         if not narrowed:
             return
         if IMPORT.sub("", text).strip():

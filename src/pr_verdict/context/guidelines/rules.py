@@ -4,9 +4,10 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 
-# The group is the directory that the file governs.
+# The group is the directory that the file governs. Below the root, `gemini.md` is more likely a page of docs.
 GUIDELINE_PATH = re.compile(
-    r"(|.*?/)(?:(?:\.claude/(?:CLAUDE|rules/.+)|CLAUDE|AGENTS|GEMINI|REVIEW|\.gemini/styleguide|\.cursor/BUGBOT"
+    r"(|.*?/)(?:(?:(?-i:CLAUDE|AGENTS|GEMINI|REVIEW)|^(?:claude|agents|gemini|review)"
+    r"|\.claude/(?:CLAUDE|rules/.+)|\.gemini/styleguide|\.cursor/BUGBOT"
     r"|\.github/(?:copilot-instructions|instructions/.+\.instructions))\.md|\.cursor/rules/.+\.mdc)",
     re.DOTALL | re.IGNORECASE,
 )

@@ -4,7 +4,6 @@ import re
 from urllib.parse import unquote
 
 from pr_verdict.context.guidelines.rules import Scope
-from pr_verdict.errors import InputError
 from pr_verdict.settings.globs import matcher
 from pr_verdict.settings.values import expand_braces
 from pr_verdict.text import split_lines
@@ -32,10 +31,7 @@ def scoped(path: str, text: str, scope: Scope) -> tuple[str, Scope | None]:
         return text, scope
     if not globs or NOT_FOR_REVIEW.search(keys):
         return text, None
-    try:
-        return text, Scope(scope.directory, globs, matcher(globs))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+    return text, Scope(scope.directory, globs, matcher(globs))
 
 
 def imports(text: str, *, with_links: bool) -> list[str]:
