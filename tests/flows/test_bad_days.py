@@ -1,9 +1,12 @@
 """What a pull request shows when GitHub, git or the models do not do as usual."""
 
+import socket
+
 import pytest
 
 from pr_verdict.context import history
 from pr_verdict.github.issues import unlisted_issues
+from pr_verdict.models import retry
 from pr_verdict.repo import fetch, log, search
 from standins.github import faults
 from standins.github.wire import Reply
@@ -144,3 +147,19 @@ def test_earlier_comments_that_never_come_do_not_use_up_the_time(world, monkeypa
     monkeypatch.setattr("pr_verdict.flows.pull_request.fetching.REMARKS_SECONDS", 0.1)
     world.github.inject(faults.hang(), "GET .*/pulls/comments")
     assert world.review(world.github.open_pull(CLEAN)).verdict == "approved"
+
+
+@pytest.mark.parametrize("model", ["gemini-helium", "openai/local"])
+def test_an_address_where_nothing_listens_does_not_use_up_the_timeout(world, monkeypatch, model):
+    monkeypatch.setattr(retry, "FIRST_PAUSE_SECONDS", 0.001)
+    trace = world.directory / "trace.jsonl"
+    world.repo.commit({"a.py": "x = 1\n"})
+    with socket.socket() as unused:
+        unused.bind(("127.0.0.1", 0))
+        address = f"http://127.0.0.1:{unused.getsockname()[1]}"
+        arguments = ("--repo", world.repo.path, "--base", "HEAD~", "--model", model, "--trace-file", trace)
+        done = world.cli(
+            "review", *arguments, "--timeout", 20, GOOGLE_GEMINI_BASE_URL=address, OPENAI_BASE_URL=address
+        )
+    assert (done.code, "the base URL" in done.err) == (2, True)
+    assert len(trace.read_text().splitlines()) == retry.TRIES_WITH_NO_SERVER

@@ -10,6 +10,7 @@ from pr_verdict.network import TRUST_THE_CA, is_about_a_certificate
 LONGEST_DETAIL = 200
 # The longest window of any rate limit is Gemini's for spending. A longer wait means that a quota is spent.
 LONGEST_RATE_LIMIT_SECONDS = 600
+NO_SERVER = re.compile(r"connection refused|not known|no address associated", re.IGNORECASE)
 
 
 class Kind(Enum):
@@ -38,6 +39,7 @@ class Failure(Exception):
         self.cure = cure
         self.detail = detail
         self.delay = delay
+        self.is_no_server = False  # nothing listens at the address
 
     @property
     def may_pass(self) -> bool:
@@ -90,9 +92,10 @@ def no_time_left() -> Failure:
 def unreachable(detail: str) -> Failure:
     if is_about_a_certificate(detail):
         return Failure(Kind.MODEL, "certificate not trusted", TRUST_THE_CA, detail)
-    return Failure(
-        Kind.TRANSIENT, "connection failed", "Check the network, any proxy and the base URL", detail
-    )
+    cure = "Check the network, any proxy and the base URL"
+    failure = Failure(Kind.TRANSIENT, "connection failed", cure, detail)
+    failure.is_no_server = bool(NO_SERVER.search(detail))
+    return failure
 
 
 def not_the_api() -> Failure:

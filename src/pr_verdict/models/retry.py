@@ -27,6 +27,8 @@ FIRST_PAUSE_SHARE = 1 / 300
 MOST_DOUBLINGS = 4
 # Added to each pause, so that parallel runs do not come back together.
 JITTER = 0.1
+# Enough for a server to restart. After that, a wrong address is likelier than an outage.
+TRIES_WITH_NO_SERVER = 4
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,8 @@ class Attempts(Generic[Item]):
     def _learn_from(self, failure: Failure, thinking: str | None) -> None:
         self._seen[failure.kind] += 1
         self._pause = _jittered(failure.delay or self._backoff(failure.kind))
+        if failure.is_no_server and self._seen[failure.kind] >= TRIES_WITH_NO_SERVER:
+            failure.kind = Kind.MODEL
         if failure.may_pass:
             self._waited_for = failure
         if failure.kind is Kind.THINKING and not self.route.refused_thinking(thinking):
