@@ -82,6 +82,11 @@ def test_memory_includes_a_grandchild(tmp_path):
     assert meter(["sh", "-c", '"$0" -c "$1"; true', sys.executable, hold], {}, tmp_path).memory > 60e6
 
 
+def test_memory_includes_a_fork(tmp_path):
+    program = "import os, time\nif os.fork(): os.wait()\nelse: held = b'x' * 200_000_000; time.sleep(0.5)"
+    assert meter([sys.executable, "-c", program], {}, tmp_path).memory > 200_000_000
+
+
 def test_the_conversation_runs(change):
     calls = [len(run.calls) for _, run in action.conversation(change, latency=False)]
     assert calls == [5, 0, 1, 0, 0]

@@ -64,12 +64,14 @@ class _Tree:
                 parent = int(_read(pid, "stat").rpartition(b")")[2].split()[1])
                 if parent in self._parents:
                     self._parents[pid] = parent
-        self._seen, commands, pages = running, {}, 0
+        earlier, self._seen = self._seen, running
+        commands, pages = {}, 0
         for pid, parent in self._parents.items():
             if pid in running:
                 with suppress(FileNotFoundError, ProcessLookupError):
                     commands[pid] = _read(pid, "cmdline")
-                    if commands[pid] != commands.get(parent):  # until it executes, it has its parent's pages
+                    # Until it executes, it has its parent's pages. One that stays so is a fork, with its own.
+                    if commands[pid] != commands.get(parent) or pid in earlier:
                         pages += int(_read(pid, "statm").split()[1])
         return pages * os.sysconf("SC_PAGE_SIZE")
 
