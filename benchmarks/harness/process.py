@@ -1,6 +1,7 @@
 """Runs a command and meters it with its descendants. Linux only, since it reads /proc."""
 
 import os
+import re
 import subprocess
 import tempfile
 import threading
@@ -65,15 +66,22 @@ class _Tree:
                 if parent in self._parents:
                     self._parents[pid] = parent
         earlier, self._seen = self._seen, running
-        commands, pages = {}, 0
+        commands, total = {}, 0
         for pid, parent in self._parents.items():
             if pid in running:
                 with suppress(FileNotFoundError, ProcessLookupError):
                     commands[pid] = _read(pid, "cmdline")
-                    # Until it executes, it has its parent's pages. One that stays so is a fork, with its own.
-                    if commands[pid] != commands.get(parent) or pid in earlier:
-                        pages += int(_read(pid, "statm").split()[1])
-        return pages * os.sysconf("SC_PAGE_SIZE")
+                    resident = int(_read(pid, "statm").split()[1]) * os.sysconf("SC_PAGE_SIZE")
+                    if commands[pid] != commands.get(parent):
+                        total += resident
+                    elif pid in earlier:  # a fork, and not a child that is about to execute
+                        total += resident - _shared_with_parent(pid)
+        return total
+
+
+def _shared_with_parent(pid: int) -> int:
+    kilobytes = re.search(rb"Shared_Dirty: +(\d+)", _read(pid, "smaps_rollup"))
+    return int(kilobytes[1]) * 1024 if kilobytes else 0
 
 
 def _running() -> set[int]:

@@ -1,14 +1,19 @@
 """Credentials that can be told by their own shape, wherever they stand."""
 
 import re
+import string
 from collections.abc import Iterator
 from functools import cache
 
 from pr_verdict.credentials.found import Credential
 
-# The shortest token has 20 characters. Trying the rules on such words alone keeps the scan fast and linear.
-# An escape such as `\n` is no part of the word after it.
-LONG_WORD = re.compile(r"(?:(?<!\w)(?<!\w[.-])(?!(?<=\\)[nrt])|(?<=\\[nrt]))\w[\w.-]{19,}+", re.ASCII)
+# Trying the rules on long words alone keeps the scan fast and linear.
+SHORTEST_TOKEN = 20
+IN_A_WORD = (string.ascii_letters + string.digits + "_.-").encode()
+WORD_BYTES = bytes(byte in IN_A_WORD for byte in range(256))
+LONG_RUN = re.compile(b"\x01" * SHORTEST_TOKEN + b"\x01*")
+# An escape such as `\n`, or the dash of a shell's default, is no part of the word after it.
+BEFORE_A_WORD = re.compile(r"(?:(?<=\\)[nrt])?[.-]*")
 DIGIT = re.compile(r"\d")
 REST_OF_TOKEN = re.compile(r"[\w-]*", re.ASCII)
 LONGEST_TOKEN = 4_000
@@ -54,10 +59,10 @@ FULL_KEY_LINE = 40
 
 
 def tokens(text: str) -> Iterator[Credential]:
-    for word in LONG_WORD.finditer(text):
-        is_called = text.startswith("(", word.end())
-        if len(word[0]) <= LONGEST_TOKEN and not is_called and (DIGIT.search(word[0]) or _is_mixed(word[0])):
-            yield from _token_in(word)
+    for start, word in _long_words(text):
+        is_called = text.startswith("(", start + len(word))
+        if len(word) <= LONGEST_TOKEN and not is_called and (DIGIT.search(word) or _is_mixed(word)):
+            yield from _token_in(word, start)
     for kind, pattern in IN_ADDRESS.items():
         for match in pattern.finditer(text):
             yield Credential(match.start("value"), match["value"], kind)
@@ -77,17 +82,25 @@ def private_keys(text: str) -> Iterator[Credential]:
             position, is_first = line.end(), False
 
 
+def _long_words(text: str) -> Iterator[tuple[int, str]]:
+    """Each with its position. A search for a run of one byte is many times as fast as one for a class."""
+    for run in LONG_RUN.finditer(text.encode("ascii", "replace").translate(WORD_BYTES)):
+        before = BEFORE_A_WORD.match(text, run.start(), run.end())
+        start = before.end() if before else run.start()
+        yield start, text[start : run.end()]
+
+
 def _is_mixed(word: str) -> bool:
     """Some random tokens happen to have no digit."""
     return not word.islower()
 
 
-def _token_in(word: re.Match[str]) -> Iterator[Credential]:
+def _token_in(word: str, start: int) -> Iterator[Credential]:
     kinds, any_token = _rules()
-    if match := any_token.match(word[0]):
-        rest = REST_OF_TOKEN.match(word[0], match.end())
-        value = word[0][: rest.end() if rest else match.end()].rstrip(".")
-        yield Credential(word.start(), value, kinds[str(match.lastgroup)])
+    if match := any_token.match(word):
+        rest = REST_OF_TOKEN.match(word, match.end())
+        value = word[: rest.end() if rest else match.end()].rstrip(".")
+        yield Credential(start, value, kinds[str(match.lastgroup)])
 
 
 @cache
