@@ -9,6 +9,6 @@ permissions: {}
 jobs:
   review:
     permissions: {contents: read, pull-requests: write, statuses: write}
-    uses: ORG/.github/.github/workflows/review.yml@main
+    uses: ORG/.github/.github/workflows/review.yml@main # zizmor: ignore[unpinned-uses] your own, kept in one place
     secrets:
       GEMINI_API_KEY: ${{ secrets.GEMINI_API_KEY }}

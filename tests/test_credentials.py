@@ -109,6 +109,8 @@ def test_a_credential_is_masked_and_nothing_else_is(path, form, secret, newline)
         ("a.txt", "Reset password: invalidate old sessions"),
         ("a.conf", "proxy_pass backend;\nfastcgi_pass php:9000;"),
         ("a.py", 'password_hash = "sha256"\nPASSWORD_HASHER = "bcrypt"\nrender_pass == "shadow"'),
+        ("a.java", "long TOKEN_CHARS = 0x57ffffffc7fffffeL;"),
+        ("a.py", "Pass `attr_assign=True` if it is one."),
         ("a.groovy", "this.password = newValue"),
         ("a.R", "connect(password = config$db)"),
         ("a.js", f"eyJ{RANDOM[:30]}.child.execSync(command)"),

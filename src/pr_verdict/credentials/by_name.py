@@ -92,7 +92,7 @@ def _quoted_value_belongs(match: re.Match[str], before: str) -> bool:
     """In a list or a sentence, the string after a name is not its value."""
     if match["comma"]:
         return bool(BEFORE_FIRST_ARGUMENT.search(before))
-    return not match["space"] or bool(BEFORE_SPACED.search(before))
+    return not match["space"] or (match["quote"] != "`" and bool(BEFORE_SPACED.search(before)))
 
 
 def _bare_value_belongs(match: re.Match[str], name: str, before: str, is_code: bool) -> bool:

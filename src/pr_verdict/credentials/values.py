@@ -28,6 +28,7 @@ MOST_SLASHES = 3
 SHORTEST_WORD = 8
 SHORTEST = {"secret": 12, "key": 24}
 MEAN_WORD_OF_RANDOM_TEXT = 3.4  # letters or digits; a name's words are longer
+NUMBER = re.compile(r"0x[0-9a-f]{1,16}[ul]*", re.IGNORECASE)
 HEXADECIMAL = re.compile(r"(0x)?[0-9a-fA-F-]{16,}")
 
 
@@ -61,6 +62,8 @@ def is_passphrase(value: str) -> bool:
 
 
 def is_made_up(word: str) -> bool:
+    if NUMBER.fullmatch(word):
+        return False
     return len(word) >= SHORTEST_WORD and word.isalnum() and _has_digits_inside(word) and _is_random(word)
 
 
