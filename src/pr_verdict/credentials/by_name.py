@@ -30,7 +30,11 @@ ABOUT_A_CREDENTIAL = re.compile(
 
 SCHEME = r"(?:(?i:bearer|basic|token) )?"
 QUOTED = rf"""(?:[bru@]{{1,2}}|L)?\\?(?P<quote>["'`]){SCHEME}(?P<value>[^\n"'`\\]{{6,400}})\\?(?P=quote)"""
-BARE = rf"""{SCHEME}(?P<value>[^\s"'`;&|<>,\\]{{6,400}}?)(?=[\s"'`;&|<>,\\]|}}?$|}}[\s"'])"""
+# To a shell, `;` and `&` start a command. In a password that ends its line, what follows them is no word.
+WITH_SEPARATORS = r"[\w!#%^*@+-]{1,100}(?:[;&](?=\w{0,100}\d[A-Za-z])[\w!#%^*@+-]{1,100}){1,5}(?=\r?$)"
+BARE = (
+    rf"""{SCHEME}(?P<value>{WITH_SEPARATORS}|[^\s"'`;&|<>,\\]{{6,400}}?)(?=[\s"'`;&|<>,\\]|}}?$|}}[\s"'])"""
+)
 CLOSE_NAME = r"""\\?["'`]?\]?"""
 TYPE = r"(?:\s?:\s?[\w&'<>\[\]?| ]{1,30}?|\[\d*\]|\s(?:string|As String))?"
 OPERATOR = r"(?::=|=>|<-|[!=]==?|\??=|:)"
