@@ -201,8 +201,7 @@ def _why_no_text(file: FileChange) -> str:
 def _room_for_diffs(policy: ReviewPolicy, models: ModelSettings) -> int:
     """The characters of diff that `token_budget` surely pays for."""
     readings = THOROUGH_READINGS if policy.depth == "thorough" else 1
-    budget = models.token_budget // (2 if models.second_model else 1)
-    for_finders = max(budget - VERIFIER_TOKENS, budget // 2)
+    for_finders = max(models.budget_each - VERIFIER_TOKENS, models.budget_each // 2)
     return for_finders * DIFF_CHARACTERS_A_TOKEN // readings
 
 

@@ -56,6 +56,11 @@ class ModelSettings(Group):
     vertex_base_url: Url = ""
     anthropic_base_url: Url = ""
 
+    @property
+    def budget_each(self) -> int:
+        """The tokens that one reviewer may spend. Two read the same prompts, so each has half."""
+        return self.token_budget // (2 if self.second_model else 1)
+
 
 class FolderRule(Group):
     """What holds for the files that match, in place of the repository's usual settings."""

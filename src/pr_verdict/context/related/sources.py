@@ -24,7 +24,6 @@ class Source:
 
     def __init__(self, path: str, text: str) -> None:
         self.path = path
-        self.text = text
         self.lines = split_lines(text)
 
     @cached_property

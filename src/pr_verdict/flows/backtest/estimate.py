@@ -49,7 +49,7 @@ def prompt_sizes(opened: OpenedChange, models: ModelSettings) -> list[int]:
     )
     related = related_budget(size_of(files)) // len(chunks) // ASCII_CHARACTERS_A_TOKEN
     sizes = []
-    room = models.token_budget // (2 if models.second_model else 1)
+    room = models.budget_each
     for task in plan_tasks(bare):
         size = min(room, estimate_tokens(task.prompt.system + task.prompt.user) + related)
         room -= size
