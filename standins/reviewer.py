@@ -27,6 +27,18 @@ def is_summarising(call):
     return "summary" in call.fields
 
 
+def is_answering(call):
+    return "answer" in call.fields
+
+
+def is_editing(call):
+    return "old" in call.fields
+
+
+def is_finding(call):
+    return not any(is_other(call) for is_other in (is_verifying, is_summarising, is_answering, is_editing))
+
+
 def diff_of(prompt):
     """Each path in a prompt's diff, with its lines."""
     diff = re.search(r"^<diff-(\w{8})>\n(.*?)^</diff-\1>", prompt, re.DOTALL | re.MULTILINE)[2]
@@ -90,9 +102,13 @@ class Reviewer:
         self.find = find_marked
         self.rule = rule_by_quote
         self.summarise = [{"summary": "It changes the code.", "places": []}]
+        self.answer = [{"answer": "It is so.", "places": []}]
+        self.edit = []
         self.verify = lambda call: [self.rule(claim, call) for claim in claims_of(call.prompt)]
 
     def __call__(self, call):
         response = self.verify if is_verifying(call) else self.find
         response = self.summarise if is_summarising(call) else response
+        response = self.answer if is_answering(call) else response
+        response = self.edit if is_editing(call) else response
         return response(call) if callable(response) else response

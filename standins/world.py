@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from pr_verdict import cli
 from standins.github import Job, events, workflow_commands
-from standins.reviewer import is_summarising, is_verifying
+from standins.reviewer import is_finding, is_verifying
 
 ACTION = (sys.executable, "-I", "-m", "pr_verdict", "action")
 APP = "".join(f"def step_{number}(items):\n    return items[{number}]\n\n\n" for number in range(12))
@@ -99,7 +99,7 @@ class World:
 
     @property
     def finder_calls(self):
-        return [call for call in self.models.calls if not (is_verifying(call) or is_summarising(call))]
+        return [call for call in self.models.calls if is_finding(call)]
 
     @property
     def verifier_calls(self):

@@ -108,7 +108,7 @@ def test_the_main_workflow_lives_through_a_pull_request(world):
     by_hand = events.workflow_dispatch(world.github, {"pr_number": "1"})
     assert Recipe(world, "manual").run(by_hand).verdict == "changes_requested"
     thread = pull.threads[0]
-    recipe.run(events.pull_request_review_comment(pull.reply(thread, "Why?")))
+    recipe.run(events.pull_request_review_comment(pull.reply(thread, "It is fine.")))
     assert "This still stands" in thread.comments[-1].body
     assert recipe.run(events.issue_comment(pull.comment("/Verdict review"))).verdict == "changes_requested"
     pull.dismiss(pull.summaries[0])

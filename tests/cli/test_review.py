@@ -254,10 +254,10 @@ def test_in_the_middle_of_a_merge_the_bases_own_changes_are_not_reviewed(world, 
 
 
 def test_an_empty_array_comes_with_what_was_not_read_or_compared(world, checkout):
-    assert "has no changes against the default branch" in world.cli("review", "--repo", checkout).err
+    assert "has no changes against origin/main" in world.cli("review", "--repo", checkout).err
     (checkout / "dump.sql").write_text("bug(1)")
     done = world.cli("review", "--repo", checkout, "--format", "json")
-    assert (done.issues, done.err) == ([], "Not read (untracked): dump.sql\n")
+    assert (done.issues, done.err) == ([], "Compared with origin/main.\nNot read (untracked): dump.sql\n")
 
 
 @pytest.mark.parametrize(

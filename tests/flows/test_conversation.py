@@ -205,7 +205,7 @@ def test_it_answers_no_bot_no_passer_by_and_not_itself(world):
 def test_an_outage_during_a_reply_leaves_the_verdict_and_the_next_run_answers(world):
     pull = world.reviewed(BUGGY)
     working, world.reviewer.verify = world.reviewer.verify, FAULTS["daily_quota"]
-    assert (world.reply(pull, pull.threads[0], "Why?").code, pull.status.state) == (1, "failure")
+    assert (world.reply(pull, pull.threads[0], "It is fine.").code, pull.status.state) == (1, "failure")
     world.reviewer.verify = working
     world.say(pull, "/verdict review")
     assert "This still stands" in pull.threads[0].comments[-1].body

@@ -100,3 +100,22 @@ def test_it_follows_claudes_own_folder_and_warns_when_hooks_are_disabled(world, 
     folder = write(world.directory / "other", {"settings.json": '\ufeff{"disableAllHooks": true}'})
     assert "disableAllHooks" in hook("on", CLAUDE_CONFIG_DIR=str(folder)).out
     assert "ExitPlanMode" in (folder / "settings.json").read_text()
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "audit.sh && pr-verdict hook",
+        "pr-verdict hook | tee log",
+        "pr-verdict hook; audit.sh",
+        "pr-verdict hook\naudit.sh",
+        "KEY=$(pass show key) pr-verdict hook",
+        "timeout 60 python -m pr_verdict hook",
+        "X=/bin/pr-verdict hook",
+    ],
+)
+def test_a_command_of_the_users_that_runs_the_hook_is_kept_and_not_doubled(hook, file, command):
+    saved = json.dumps({"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": command}]}]}})
+    file.write_text(saved)
+    codes = [(done := hook(switch)).code for switch in ("on", "status", "off")]
+    assert (codes, "by hand" in done.err, file.read_text()) == ([0, 0, 2], True, saved)

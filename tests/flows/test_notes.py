@@ -110,7 +110,7 @@ def test_a_lower_score_for_the_same_lines_lifts_no_block(world):
 
 
 def test_a_note_is_fixed_answered_and_dismissed_like_any_finding_but_costs_no_approval(world, noted):
-    world.reply(noted, noted.threads[0], "Is that so?")
+    world.reply(noted, noted.threads[0], "It is fine.")
     assert "This still stands" in noted.threads[0].comments[-1].body
     world.reply(noted, noted.threads[0], "/verdict dismiss Not worth it")
     assert ("Dismissed by" in noted.threads[0].comments[-1].body, noted.decision) == (True, "approved")

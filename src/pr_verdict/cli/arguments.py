@@ -74,6 +74,7 @@ def _review(parser: argparse.ArgumentParser) -> None:
     )
     _format(parser)
     _local_change(parser)
+    _part_of_change(parser)
     _settings(parser, (*COMMON_FLAGS, "depth", "plans", *REPORT_FLAGS))
     _settings(parser, POSTING_FLAGS, "settings for --post")
 
@@ -83,6 +84,7 @@ def _verify(parser: argparse.ArgumentParser) -> None:
     _pull_request(parser)
     _format(parser)
     _local_change(parser)
+    _part_of_change(parser)
     _settings(parser, (*COMMON_FLAGS, "plans", *REPORT_FLAGS))
 
 
@@ -106,7 +108,24 @@ def _hook(parser: argparse.ArgumentParser) -> None:
     _settings(parser, (*COMMON_FLAGS, "depth"))
 
 
+def _findings(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("url", nargs="?", metavar="PR_URL", help="default: the current branch's pull request")
+    parser.add_argument("--notes", action="store_true", help="also the notes, which do not block")
+    _format(parser)
+    _bot(parser)
+    parser.add_argument("--repo", type=Path, metavar="DIR", help="without a URL, the clone (default: here)")
+    _settings(parser, ("timeout", "sarif_file"))
+    parser.epilog = (
+        "The token comes from GITHUB_TOKEN or gh. "
+        "Exit codes: 0 nothing blocks, 1 findings, 2 an error or no whole review of the newest commit."
+    )
+
+
 def _fix(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "url", nargs="?", metavar="PR_URL", help="start from its findings; without it, from a fresh review"
+    )
+    _bot(parser)
     parser.add_argument(
         "--test", required=True, metavar="COMMAND", help="a shell command that runs the tests"
     )
@@ -136,14 +155,14 @@ def _stats(parser: argparse.ArgumentParser) -> None:
         "name", nargs="?", metavar="OWNER/NAME", help="or a URL (default: the clone's remote)"
     )
     _measure(parser, "pull requests", 100)
-    parser.add_argument(
-        "--bot",
-        default="github-actions[bot]",
-        metavar="LOGIN",
-        help="whose posts count (default: %(default)s)",
-    )
+    _bot(parser)
     _settings(parser, ("timeout",))
-    parser.epilog = "The token comes from GITHUB_TOKEN. Exit codes: 0, or 2 for an error."
+    parser.epilog = "The token comes from GITHUB_TOKEN or gh. Exit codes: 0, or 2 for an error."
+
+
+def _bot(parser: argparse.ArgumentParser) -> None:
+    purpose = "whose posts count (default: %(default)s)"
+    parser.add_argument("--bot", default="github-actions[bot]", metavar="LOGIN", help=purpose)
 
 
 def _measure(parser: argparse.ArgumentParser, things: str, last: int) -> None:
@@ -193,6 +212,18 @@ def _local_change(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _part_of_change(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--staged", action="store_true", help="only what is staged, against HEAD")
+    parser.add_argument("--commit", metavar="REV", help="only this commit, against its first parent")
+    parser.add_argument(
+        "--path",
+        action="append",
+        default=[],
+        metavar="PATTERN",
+        help="only the files under this path or .gitignore pattern; can be repeated",
+    )
+
+
 def _settings(parser: argparse.ArgumentParser, names: Sequence[str], title: str = "settings") -> None:
     from pr_verdict.settings import FIELDS
 
@@ -216,7 +247,8 @@ def _settings(parser: argparse.ArgumentParser, names: Sequence[str], title: str 
 COMMANDS: dict[str, tuple[str, str, Callable[[argparse.ArgumentParser], None]]] = {
     "review": ("reviewing", "review a local branch or a pull request", _review),
     "verify": ("reviewing", "ground and score another tool's findings", _verify),
-    "fix": ("fixing", "review, and apply the fixes that the tests bear out", _fix),
+    "findings": ("listing", "print the findings that the bot left on a pull request", _findings),
+    "fix": ("fixing", "apply the fixes that the tests bear out", _fix),
     "plan": ("planning", "review a plan before it is built", _plan),
     "hook": ("hooking", "review Claude Code's plans before they reach you", _hook),
     "backtest": ("backtesting", "review the last merged changes, and post nothing", _backtest),

@@ -22,9 +22,8 @@ from pr_verdict.repo.local import open_git
 from pr_verdict.repo.merged import MergedChange, is_shallow, merged_changes
 from pr_verdict.report.measure.backtest_page import backtest_page, named
 from pr_verdict.report.measure.backtest_result import as_data, status_of
-from pr_verdict.report.measure.page import dollars
 from pr_verdict.review.replay import Replay
-from pr_verdict.text import count
+from pr_verdict.text import count, dollars
 
 GIT_SECONDS = 600  # to list the changes, or to follow their findings; `timeout` is for each review
 

@@ -49,15 +49,26 @@ def present(report: Report, form: str, settings: Settings) -> int:
         show(report)
     elif form == "markdown":
         print(inert(markdown.summary(report)), end="")
+    elif form == "sarif":
+        print(data.sarif(report))
     else:
-        print(data.sarif(report) if form == "sarif" else data.issues(report.open))
+        print(data.posted_issues(report) if report.posted_at else data.issues(report.open))
     if form in ("json", "sarif"):
-        for why, paths in by_cause(report.review.skipped).items():
-            say(f"Not read ({why}): {shorten(', '.join(paths), LIST_LENGTH)}")
+        _say_what_data_cannot(report)
     if settings.run.sarif_file:
         data.write_sarif(report, settings.run.sarif_file)
     if report.decision.verdict is Verdict.INCOMPLETE:
-        say(f"pr-verdict: The review is incomplete. {next(iter(report.review.unread.values()), '')}")
+        say(f"pr-verdict: The review is incomplete. {' '.join(report.failures[:1])}")
         return EXIT_ERROR
     is_blocked = report.blockers or report.decision.verdict is Verdict.CHANGES_REQUESTED
     return EXIT_FINDINGS if is_blocked else EXIT_CLEAN
+
+
+def _say_what_data_cannot(report: Report) -> None:
+    if report.review.base_name:
+        say(f"Compared with {report.review.base_name}.")
+    for why, paths in by_cause(report.review.skipped).items():
+        say(f"Not read ({why}): {shorten(', '.join(paths), LIST_LENGTH)}")
+    for caveat in report.caveats:
+        if caveat not in report.failures:
+            say(caveat)

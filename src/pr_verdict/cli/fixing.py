@@ -1,25 +1,26 @@
 """`pr-verdict fix`."""
 
-import sys
 from argparse import Namespace
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from pr_verdict.cli.arguments import EXIT_CLEAN, EXIT_ERROR, EXIT_FINDINGS
-from pr_verdict.cli.console import present, progress, read_settings
+from pr_verdict.cli.console import read_settings
+from pr_verdict.cli.dialogue import Terminal
+from pr_verdict.cli.github_token import with_gh_token
+from pr_verdict.cli.listing import fetch_findings
 from pr_verdict.cli.recording import save
 from pr_verdict.deadline import Deadline
 from pr_verdict.errors import InputError, VerdictError
-from pr_verdict.flows.fix.rounds import Fixer, open_checkout
+from pr_verdict.flows.fix.checkout import Checkout, only_run_in, open_checkout
+from pr_verdict.flows.fix.rounds import Fixer
 from pr_verdict.flows.fix.suite import Suite
-from pr_verdict.report.record import Record, Round
+from pr_verdict.repo.local import open_git
+from pr_verdict.report.record import Record
 from pr_verdict.report.terminal import show
-from pr_verdict.review.decide import blocks
-from pr_verdict.review.triage import Step
-from pr_verdict.settings import Settings
-from pr_verdict.text import count, inert
+from pr_verdict.review.decide import Verdict, blocks
+from pr_verdict.text import count
 
 
 def fix(options: Namespace, environ: Mapping[str, str]) -> int:
@@ -28,9 +29,21 @@ def fix(options: Namespace, environ: Mapping[str, str]) -> int:
     if not options.test.strip():
         raise InputError("--test is empty. Give the command that runs the tests.")
     settings, directory = read_settings(options, environ), options.repo or Path()
-    checkout = open_checkout(directory, options.base, options.head, Deadline(settings.run.timeout))
+    posted = None
+    if options.url is not None:
+        settings = with_gh_token(settings, environ)
+        posted = fetch_findings(options, settings)
+    git = open_git(directory, Deadline(settings.run.timeout))
+    checkout = open_checkout(git, options.base, options.head, posted)
     person = Terminal(settings, options.yes)
-    fixer = Fixer(checkout, settings, Suite(options.test, directory, options.test_timeout, environ), person)
+    if posted and not posted.posted.is_readers_own:
+        person = replace(person, others_code=posted.posted.pull.author or "a deleted account")
+    suite = Suite(options.test, directory, options.test_timeout, environ)
+    with only_run_in(checkout):
+        return _run_and_record(Fixer(checkout, settings, suite, person, posted), person, checkout, options)
+
+
+def _run_and_record(fixer: Fixer, person: Terminal, checkout: Checkout, options: Namespace) -> int:
     outcome = "The run was interrupted."
     try:
         fixer.run()
@@ -40,55 +53,14 @@ def fix(options: Namespace, environ: Mapping[str, str]) -> int:
         raise
     finally:
         context = {"repository": str(checkout.root), "tests": options.test}
+        if options.url:
+            context["pull request"] = options.url
         if fixer.originals.exists():
             context["originals"] = str(fixer.originals)
         if fixer.rounds:
             path = options.record or checkout.own_folder / "fix.md"
-            save(Record("fix", context, fixer.rounds, outcome), path, settings.keys)
+            save(Record("fix", context, fixer.rounds, outcome), path, person.settings.keys)
     return code
-
-
-@dataclass(frozen=True)
-class Terminal:
-    settings: Settings
-    agrees_to_all: bool
-
-    @property
-    def can_ask(self) -> bool:
-        return sys.stdin.isatty() and sys.stdout.isatty()
-
-    def waiting(self) -> AbstractContextManager[Callable[[str], None]]:
-        return progress()
-
-    def tell(self, message: str) -> None:
-        print(inert(self.settings.keys.redact(message)), flush=True)
-
-    def show(self, current: Round) -> None:
-        present(current.report, "terminal", self.settings)
-        decisions = (f"{step.id} {step.action}: {step.why}" for step in current.steps)
-        self.tell("\n".join(["", *decisions]))
-
-    def objection(self, step: Step, old_lines: Sequence[str]) -> str:
-        finding = step.finding
-        lines = [*(f"- {old}" for old in old_lines), *(f"+ {new}" for new in finding.suggestion.split("\n"))]
-        self.tell("\n".join([f"\nFix for {step.id} at {finding.place.short}", *lines]))
-        if self.agrees_to_all:
-            return ""
-        if not self.can_ask:
-            self.tell(unasked := "Not applied: there is no terminal to ask at. Pass --yes.")
-            return unasked
-        return "" if self.choose("Apply it? [y]es, [N]o", "no", "yes") == "yes" else "Turned down."
-
-    def choose(self, question: str, default: str, *others: str) -> str:
-        """Takes any start of a choice. A bare Enter or the end of input means the default."""
-        while True:
-            try:
-                answer = input(f"{question}: ").strip().lower()
-            except EOFError:
-                print()
-                return default
-            if chosen := [choice for choice in (default, *others) if choice.startswith(answer)]:
-                return chosen[0]
 
 
 def _conclude(fixer: Fixer, person: Terminal) -> tuple[int, str]:
@@ -96,10 +68,13 @@ def _conclude(fixer: Fixer, person: Terminal) -> tuple[int, str]:
     last = fixer.rounds[-1]
     applied = sum(step.applied for each in fixer.rounds for step in each.steps)
     done = f"Fixed {count(applied, 'finding')} in {count(len(fixer.rounds), 'round')}, and committed nothing."
-    if last.report.review.unread:
+    decision = last.report.decision
+    if decision.verdict is Verdict.INCOMPLETE:
         return EXIT_ERROR, f"{done} The last review is incomplete."
     if any(step.applied for step in last.steps):
         done += " The last round's fixes were tested, but not reviewed."
+    if decision.verdict is Verdict.CHANGES_REQUESTED and not last.report.blockers:
+        return EXIT_FINDINGS, f"{done} A block stands whose findings cannot be read."
     blockers = {shown.id for shown in last.report.open if blocks(shown.finding)}
     blocking = {step.id: step for step in last.steps if step.id in blockers and not step.applied}
     outcome = f"{done} Still blocking: {', '.join(blocking)}." if blocking else f"{done} Nothing blocks."
@@ -108,7 +83,6 @@ def _conclude(fixer: Fixer, person: Terminal) -> tuple[int, str]:
         return EXIT_CLEAN, outcome
     if not person.can_ask:
         return EXIT_FINDINGS, outcome
-
     question = "[p]roceed anyway, [S]top, or see the [d]etails"
     while (choice := person.choose(question, "stop", "proceed", "details")) == "details":
         left = [shown for shown in last.report.open if shown.id in blocking]

@@ -32,6 +32,8 @@ def switch(options: Namespace, environ: Mapping[str, str]) -> int:
     if options.switch != "on" and (flag := next(_flags(options), "")):
         raise InputError(f"{flag.partition('=')[0]} has no effect here. Give it to pr-verdict hook on.")
     file = ClaudeSettings(options.settings or usual)
+    if file.users_commands:
+        return _leave_to_user(file, options.switch)
     lines = []
     if options.switch == "on":
         lines = _turn_on(file, options, environ)
@@ -44,6 +46,16 @@ def switch(options: Namespace, environ: Mapping[str, str]) -> int:
     if file.commands and file.disables_hooks:
         lines.append("It will not run while that file sets disableAllHooks.")
     print(inert("\n".join([f"The hook is {'on' if file.commands else 'off'} in {file.path}.", *lines])))
+    return EXIT_CLEAN
+
+
+def _leave_to_user(file: ClaudeSettings, switch: str | None) -> int:
+    """A second entry would review each plan twice, and taking this one out would lose the user's command."""
+    own = f"Your own command in {file.path} runs the hook, and was left as it is: {file.users_commands[0]}"
+    if switch == "off":
+        file.turn_off()
+        raise InputError(f"{own}\nTake pr-verdict hook out of it by hand.")
+    print(inert(f"The hook is on. {own}\nTo change the hook's flags, edit that command."))
     return EXIT_CLEAN
 
 

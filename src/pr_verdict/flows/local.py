@@ -1,14 +1,13 @@
 """Opens a change for a review that posts nothing."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, field
-from pathlib import Path
 from threading import Thread
 
 from pr_verdict.context.change_set import ChangeSet, read_change_set
 from pr_verdict.deadline import Deadline
-from pr_verdict.repo.local import open_change
+from pr_verdict.repo.change import Change
 from pr_verdict.review.request import ReviewRequest
 from pr_verdict.review.reviewers import Reviewers
 from pr_verdict.settings import Settings
@@ -22,10 +21,9 @@ class OpenedChange:
 
 
 @contextmanager
-def open_local(
-    directory: Path, base: str, head: str, settings: Settings, deadline: Deadline
-) -> Iterator[OpenedChange]:
-    with open_change(directory, base, head, deadline) as change:
+def open_local(opening: AbstractContextManager[Change], settings: Settings) -> Iterator[OpenedChange]:
+    """`opening` is one of the ways in repo/local.py."""
+    with opening as change:
         yield OpenedChange(read_change_set(change, settings.review, settings.models, settings.keys))
 
 

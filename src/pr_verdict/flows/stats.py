@@ -2,9 +2,10 @@
 
 from collections.abc import Callable
 
+from pr_verdict.github.as_posted import PostedPull
 from pr_verdict.github.client import Client
 from pr_verdict.github.memory import load_state, spent
-from pr_verdict.github.recent import PULLS_A_REQUEST, RecentPull, recent_pulls
+from pr_verdict.github.recent import PULLS_A_REQUEST, recent_pulls
 from pr_verdict.report.measure.stats_result import Stats
 from pr_verdict.tracking.outcome import PullOutcome, last_known, reviews_until_passing
 
@@ -24,7 +25,7 @@ def read_stats(client: Client, most: int, bot: str, progress: Callable[[str], No
     return Stats(client.repository, bot, read, outcomes, sorted(other_bots))
 
 
-def _outcome(recent: RecentPull) -> PullOutcome:
+def _outcome(recent: PostedPull) -> PullOutcome:
     pull = recent.pull
     posted = [review.marker.state for review in pull.reviews if review.marker]
     states = [*posted, load_state(pull)]

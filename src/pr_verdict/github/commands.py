@@ -10,8 +10,9 @@ LEADING_IDS = re.compile(
     r"(?:[#`*]*F\d+\b[`*]*(?:\s*,\s*|\s+and\s+(?=\W*F\d)|\s*))+[-–—:.\s]*", re.IGNORECASE
 )
 USAGE = (
-    "The commands are `/verdict review`, `/verdict full`, `/verdict override REASON` and "
-    "`/verdict dismiss ID REASON`. In a finding's own thread, `dismiss` needs no id."
+    "The commands are `/verdict review`, `/verdict full`, `/verdict ask QUESTION`, "
+    "`/verdict override REASON` and `/verdict dismiss ID REASON`. "
+    "In a finding's own thread, `dismiss` needs no id."
 )
 
 

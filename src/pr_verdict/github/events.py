@@ -36,6 +36,8 @@ class Said:
     created: str
     in_thread: bool
     replies_to: int = 0
+    path: str = ""  # where its thread is
+    line: int = 0
 
 
 @dataclass(frozen=True)
@@ -101,22 +103,26 @@ def _said(payload: Any) -> Said | Ignored:
         return Ignored("The comment is not on a pull request.")
     if payload.get("action") != "created":
         return Ignored("Only a new comment needs an answer.")
-    if comment["user"].get("type") == "Bot" and not _is_authors_reply(payload):
-        return Ignored("An App is heard only when it replies under a finding on its own pull request.")
-    number = (issue or payload["pull_request"])["number"]
-    author, body, replies_to = (
-        comment["user"]["login"],
-        masked(comment["body"] or ""),
-        comment.get("in_reply_to_id") or 0,
+    if comment["user"].get("type") == "Bot" and not _is_heard_from_an_app(payload):
+        return Ignored("An App is heard only when it replies or asks on its own pull request.")
+    return Said(
+        number=(issue or payload["pull_request"])["number"],
+        id=comment["id"],
+        author=comment["user"]["login"],
+        body=masked(comment["body"] or ""),
+        created=comment["created_at"],
+        in_thread=not issue,
+        replies_to=comment.get("in_reply_to_id") or 0,
+        path=comment.get("path") or "",
+        line=comment.get("line") or 0,
     )
-    return Said(number, comment["id"], author, body, comment["created_at"], not issue, replies_to)
 
 
-def _is_authors_reply(payload: Any) -> bool:
-    comment = payload["comment"]
-    if not comment.get("in_reply_to_id") or parse_command(comment["body"] or ""):
-        return False
-    return bool(comment["user"]["login"] == payload["pull_request"]["user"]["login"])
+def _is_heard_from_an_app(payload: Any) -> bool:
+    comment, pull = payload["comment"], payload.get("issue") or payload["pull_request"]
+    command = parse_command(comment["body"] or "")
+    may_say_it = command.name == "ask" if command else comment.get("in_reply_to_id")
+    return bool(may_say_it and comment["user"]["login"] == pull["user"]["login"])
 
 
 def _after_run(run: Any, client: Client) -> Push | Ignored:

@@ -1,11 +1,17 @@
-"""Turns a new finding into an inline comment, where GitHub will take one."""
+"""Turns a new finding into an inline comment, where GitHub will take one, and reads its fix back."""
 
-from pr_verdict.findings import Place
+import re
+
+from pr_verdict.findings import Finding, Place
 from pr_verdict.github.markers import ThreadMarker, signed, stored
+from pr_verdict.github.markers.fitting import QUOTE_KEPT
+from pr_verdict.github.pull import Comment
 from pr_verdict.repo.diff import FileChange
 from pr_verdict.report.comments import inline_comment
 from pr_verdict.text import printable
 from pr_verdict.tracking.finding import TrackedFinding
+
+SUGGESTION = re.compile(r"^(`{3,})suggestion\n(.*)\n\1$", re.MULTILINE | re.DOTALL)
 
 
 def comment_for(tracked: TrackedFinding, file: FileChange | None, site: str) -> dict[str, object] | None:
@@ -28,6 +34,18 @@ def comment_for(tracked: TrackedFinding, file: FileChange | None, site: str) -> 
     if first < last:
         comment |= {"start_line": first, "start_side": side}
     return comment
+
+
+def suggestion_in(comment: Comment, finding: Finding) -> str:
+    """The fix that a finding's first comment offers, if the finding is still about the very same lines."""
+    fenced = SUGGESTION.search(comment.body.replace("\r\n", "\n"))
+    if not (fenced and comment.marker and comment.marker.finding):
+        return ""
+    then = comment.marker.finding.finding
+    is_whole_quote = len(then.quote) < QUOTE_KEPT
+    has_same_length = then.place.end - then.place.start == finding.place.end - finding.place.start
+    has_only_moved = is_whole_quote and has_same_length and then.quote == finding.quote
+    return fenced[2] if then.place == finding.place or has_only_moved else ""
 
 
 def _anchor(place: Place, file: FileChange) -> tuple[int, int] | None:

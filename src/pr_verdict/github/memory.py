@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from pr_verdict.github.markers import ThreadMarker
 from pr_verdict.github.pull import OwnReview, Pull
 from pr_verdict.tracking.state import TrackingState
+
+UNREADABLE_BLOCK = "An earlier block stands, since the marker that listed its findings can no longer be read."
 
 
 def load_state(pull: Pull) -> TrackingState:
@@ -34,12 +35,14 @@ def is_vetoed(pull: Pull) -> bool:
 def spent(pull: Pull) -> float | None:
     """What earlier runs cost, or None if the cost of any is unknown."""
     costs = [review.marker.cost for review in pull.reviews if review.marker]
-    costs += [marker.cost for marker in _thread_markers(pull)]
+    costs += [comment.marker.cost for comment in pull.every_comment if comment.marker]
     return None if None in costs else sum(cost or 0.0 for cost in costs)
 
 
-def _thread_markers(pull: Pull) -> list[ThreadMarker]:
-    return [marker for thread in pull.threads for marker in thread.markers]
+def thread_addresses(pull: Pull, state: TrackingState) -> dict[str, str]:
+    """By id, the address of each finding's first thread."""
+    ids = {tracked.key: tracked.id for tracked in state.findings}
+    return {ids[thread.key]: thread.comments[0].url for thread in reversed(pull.threads) if thread.key in ids}
 
 
 def _after_unreadable(state: TrackingState, review: OwnReview, pull: Pull) -> TrackingState:

@@ -1,9 +1,11 @@
 """Reads accounts and posts as GraphQL gives them, and says which posts are the bot's own word."""
 
+from collections.abc import Callable
 from typing import Any
 
 from pr_verdict.github.markers import is_signed, was_signed
 
+ACTIONS_BOT = "github-actions[bot]"
 PAGE = "pageInfo { hasNextPage endCursor }"
 POST = "fullDatabaseId url body createdAt author { __typename login } editor { login }"
 
@@ -11,6 +13,15 @@ POST = "fullDatabaseId url body createdAt author { __typename login } editor { l
 def nodes_of(connection: Any) -> list[Any]:
     """GitHub sends null for what the token may not see."""
     return [node for node in (connection or {}).get("nodes") or () if node]
+
+
+def every_page(page: Any, after: Callable[[str], Any]) -> list[Any]:
+    """The nodes of a list, given its first page and a way to get the page after a cursor."""
+    nodes = nodes_of(page)
+    while page and page["pageInfo"]["hasNextPage"]:
+        page = after(page["pageInfo"]["endCursor"])
+        nodes += nodes_of(page)
+    return nodes
 
 
 def login_of(account: Any) -> str:

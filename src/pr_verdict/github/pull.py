@@ -18,7 +18,7 @@ from pr_verdict.github.markers import (
     read_review_marker,
     read_thread_marker,
 )
-from pr_verdict.github.posts import PAGE, POST, is_own, is_trusted, kind_of, login_of, nodes_of
+from pr_verdict.github.posts import PAGE, POST, every_page, is_own, is_trusted, kind_of, login_of, nodes_of
 from pr_verdict.tracking.coverage import scope_of
 
 log = logging.getLogger(__name__)
@@ -40,6 +40,7 @@ LISTS = {
 FIELDS = f"""title body state isDraft isCrossRepository author {{ __typename login }}
     headRefOid baseRefName baseRefOid baseRef {{ target {{ oid }} }} headRepository {{ pushedAt }}
     comments(last: 100) {{ nodes {{ {OWN_POST} }} }}"""
+CONVERSATION = f"comments(first: 100, after: $after) {{ {PAGE} nodes {{ {OWN_POST} }} }}"
 ISSUES = "closingIssuesReferences(first: 25) { nodes { number url title body } }"
 QUERY = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
     viewer { login } repository(owner: $owner, name: $name) { pullRequest(number: $number) { %s }
@@ -87,6 +88,11 @@ class Thread:
         return [comment.marker for comment in self.comments if comment.marker]
 
     @property
+    def is_under_a_finding(self) -> bool:
+        """The bot also answers questions in threads between people, under no key."""
+        return bool(self.markers and self.key)
+
+    @property
     def key(self) -> str:
         """The finding's."""
         return self.markers[0].key
@@ -123,7 +129,7 @@ class Pull:
     viewer: str = ""
     reviews: Sequence[OwnReview] = ()
     threads: Sequence[Thread] = ()  # under the bot's findings
-    comments: Sequence[Comment] = ()  # the newest outside any thread
+    comments: Sequence[Comment] = ()  # in other threads, and the newest of those outside any
     issues: Sequence[Document] = ()
     unread_issues: Sequence[str] = ()  # those that the description closes, and GitHub does not list
     twins: Sequence[int] = ()  # other open pull requests with the same head, and so the same status
@@ -131,6 +137,22 @@ class Pull:
     @property
     def scope(self) -> str:
         return scope_of(self.head, self.base_branch)
+
+    @property
+    def authors_login(self) -> str:
+        """As events spell it."""
+        return f"{self.author}[bot]" if self.is_by_an_app else self.author
+
+    @property
+    def every_comment(self) -> list[Comment]:
+        return [*self.comments, *(comment for thread in self.threads for comment in thread.comments)]
+
+    def thread_with(self, *comment_ids: int) -> Thread | None:
+        """The finding's thread that holds one of these comments."""
+        for thread in self.threads:
+            if any(comment.id in comment_ids for comment in thread.comments):
+                return thread
+        return None
 
 
 def read_pull(client: Client, number: int, with_issues: bool = False) -> Pull:
@@ -140,6 +162,8 @@ def read_pull(client: Client, number: int, with_issues: bool = False) -> Pull:
     dismissals = {event["review"]["fullDatabaseId"]: event for event in events if _is_by_a_person(event)}
     is_open = pull["state"] == "OPEN"
     viewer = data["viewer"]["login"]
+    every_thread = [_thread(node, viewer) for node in threads]
+    elsewhere = [each for thread in every_thread if not thread.is_under_a_finding for each in thread.comments]
     issues = nodes_of(pull.get("closingIssuesReferences"))
     addresses = [issue["url"] for issue in issues]
     twins = []
@@ -166,12 +190,21 @@ def read_pull(client: Client, number: int, with_issues: bool = False) -> Pull:
             for review in reviews
             if is_own(review, viewer) and review["state"] != "PENDING"
         ],
-        threads=[thread for node in threads if (thread := _thread(node, viewer)).markers],
-        comments=_comments(pull, viewer),
+        threads=[thread for thread in every_thread if thread.is_under_a_finding],
+        comments=[*_comments(pull, viewer), *elsewhere],
         issues=list(map(_issue, issues)),
         unread_issues=unlisted_issues(pull["body"], client.repository, addresses) if with_issues else (),
         twins=twins,
     )
+
+
+def read_conversation(client: Client, pull: Pull) -> list[Comment]:
+    """Every comment outside the threads. `read_pull` brings only the newest."""
+
+    def after(cursor: str | None) -> Any:
+        return _ask(client, pull.number, [CONVERSATION], cursor)["repository"]["pullRequest"]["comments"]
+
+    return [_comment(post, pull.viewer) for post in every_page(after(None), after)]
 
 
 def read_public_pull(client: Client, number: int) -> Pull:
@@ -204,13 +237,10 @@ def _ask(client: Client, number: int, fields: Sequence[str], after: str | None =
 
 
 def _every_page(client: Client, number: int, pull: Any, name: str) -> list[Any]:
-    page = pull[name]
-    nodes = nodes_of(page)
-    while page["pageInfo"]["hasNextPage"]:
-        data = _ask(client, number, [LISTS[name]], after=page["pageInfo"]["endCursor"])
-        page = data["repository"]["pullRequest"][name]
-        nodes += nodes_of(page)
-    return nodes
+    def after(cursor: str) -> Any:
+        return _ask(client, number, [LISTS[name]], cursor)["repository"]["pullRequest"][name]
+
+    return every_page(pull[name], after)
 
 
 def _is_by_a_person(event: Any) -> bool:

@@ -31,12 +31,19 @@ def repository_named(given: str, endpoints: Endpoints) -> str:
 
 def repository_of(git: Git, endpoints: Endpoints) -> str:
     """That of `origin`, or else of the first remote that is on the server."""
-    remotes = git.text("remote").split()
-    for remote in sorted(remotes, key=lambda name: name != "origin"):
+    if remotes := remotes_on_server(git, endpoints):
+        return next(iter(remotes.values()))
+    raise InputError(f"{git.directory} has no remote on {endpoints.server}. Give OWNER/NAME. {ELSEWHERE}")
+
+
+def remotes_on_server(git: Git, endpoints: Endpoints) -> dict[str, str]:
+    """Each remote's OWNER/NAME, `origin` first."""
+    found = {}
+    for remote in sorted(git.text("remote").split(), key=lambda name: name != "origin"):
         address = ADDRESS.fullmatch(git.text("remote", "get-url", "--", remote))
         if address and _is_on(address["host"], endpoints):
-            return address["name"]
-    raise InputError(f"{git.directory} has no remote on {endpoints.server}. Give OWNER/NAME. {ELSEWHERE}")
+            found[remote] = address["name"]
+    return found
 
 
 def _is_on(host: str, endpoints: Endpoints) -> bool:

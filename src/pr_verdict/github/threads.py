@@ -6,40 +6,47 @@ from dataclasses import dataclass, replace
 from pr_verdict.github.commands import parse_command
 from pr_verdict.github.markers import SIGNATURE, ThreadMarker, signed, was_signed
 from pr_verdict.github.pull import Comment, Pull, Thread
+from pr_verdict.github.speech import speech_in
 from pr_verdict.github.writes import DeleteComment, ReplyInThread, ResolveThread, Write
+from pr_verdict.report.answers import LEFT_TO_A_MAINTAINER, what_would_lift
 from pr_verdict.report.escape import code, prose
 from pr_verdict.review.request import Reply
-from pr_verdict.text import shorten
 from pr_verdict.tracking.finding import State, TrackedFinding
 from pr_verdict.tracking.state import TrackingState
 
 ROUNDS = 3
 WRITES_A_RUN = 40  # of each kind. GitHub allows 80 new comments a minute; a later run does the rest
 REPLIES_SHOWN = 10
-ANSWER_LENGTH = 1_500
-LEFT_TO_A_MAINTAINER = "I will leave it there. A maintainer can settle it with `/verdict dismiss REASON`."
 
 
 @dataclass(frozen=True)
-class Dispute:
-    reply: int  # the id of the newest comment that awaits an answer
-    thread: tuple[Reply, ...]
+class Waiting:
+    """The replies in one thread that the bot has not dealt with."""
+
+    newest: int  # the id of the last of them
+    thread: tuple[Reply, ...]  # the whole conversation
+    asks: bool
+    objects: bool
 
 
 @dataclass(frozen=True)
 class Answer:
     to: int
-    text: str
+    markdown: str
+    to_objection: bool
     stands: bool  # False where the verifier is swayed, but only a maintainer may set the finding aside
 
 
-def disputes(pull: Pull, state: TrackingState, may_speak: Callable[[str], bool]) -> dict[str, Dispute]:
-    """By key, the open findings in whose thread a person had the last word."""
-    open_keys = {tracked.key for tracked in state.standing}
+def waiting_replies(pull: Pull, state: TrackingState, may_speak: Callable[[str], bool]) -> dict[str, Waiting]:
+    """By key. Under a finding that is closed, only a question awaits anything."""
+    by_key = {tracked.key: tracked for tracked in state.findings}
     found = {}
     for thread in pull.threads:
-        if thread.key in open_keys and (dispute := _dispute(thread, pull, may_speak)):
-            found[thread.key] = dispute
+        if thread.key in by_key and (waiting := _waiting_in(thread, pull, may_speak)):
+            if by_key[thread.key].state.is_standing:
+                found[thread.key] = waiting
+            elif waiting.asks:
+                found[thread.key] = replace(waiting, objects=False)
     return found
 
 
@@ -82,19 +89,23 @@ def repeated_comments(pull: Pull, state: TrackingState) -> list[DeleteComment]:
     return [DeleteComment(comment.id) for comment in repeats[:WRITES_A_RUN]]
 
 
-def _dispute(thread: Thread, pull: Pull, may_speak: Callable[[str], bool]) -> Dispute | None:
+def _waiting_in(thread: Thread, pull: Pull, may_speak: Callable[[str], bool]) -> Waiting | None:
     replies = [comment for comment in thread.comments if _is_a_reply(comment, pull)]
+    speeches = {reply.id: speech_in(reply.body, pull.viewer) for reply in replies}
+    replies = [reply for reply in replies if speeches[reply.id].asks or speeches[reply.id].objects]
     answered = _last_answered(thread)
     if _rounds(thread) >= ROUNDS or not replies or replies[-1].id <= answered:
         return None
     heard = [reply for reply in replies[-REPLIES_SHOWN:] if may_speak(reply.author)]
-    if not heard or heard[-1].id <= answered:
+    new = [speeches[reply.id] for reply in heard if reply.id > answered]
+    if not new:
         return None
     said = []
     for comment in thread.comments:
         if comment in heard or (comment.marker and comment.marker.kind == "answer"):
-            said.append(_as_reply(comment))
-    return Dispute(heard[-1].id, tuple(said))
+            said.append(as_reply(comment))
+    asks, objects = any(each.asks for each in new), any(each.objects for each in new)
+    return Waiting(heard[-1].id, tuple(said), asks, objects)
 
 
 def _is_a_reply(comment: Comment, pull: Pull) -> bool:
@@ -107,7 +118,7 @@ def _to_say(
     thread: Thread, tracked: TrackedFinding, answer: Answer | None
 ) -> tuple[str, ThreadMarker] | None:
     if not tracked.state.is_standing:
-        return None if thread.is_closed else _farewell(tracked)
+        return _answer_in(thread, tracked, answer) if thread.is_closed else _farewell(tracked)
     if thread.is_closed:
         return "This is back in the newest commit.", ThreadMarker("reopened", tracked.key)
     if tracked.state is State.OPEN and thread.is_shown_as_note:
@@ -116,15 +127,20 @@ def _to_say(
     if tracked.state is State.NOTED and not thread.is_shown_as_note:
         text = f"This no longer blocks. What is left of it scores {tracked.finding.severity}."
         return text, ThreadMarker("eased", tracked.key)
+    return _answer_in(thread, tracked, answer)
+
+
+def _answer_in(
+    thread: Thread, tracked: TrackedFinding, answer: Answer | None
+) -> tuple[str, ThreadMarker] | None:
     if not answer or answer.to <= _last_answered(thread):
         return None
-    text = prose(shorten(answer.text, ANSWER_LENGTH))
-    if answer.stands:
-        text = f"This still stands. {text}"
-    is_last = not answer.stands or _rounds(thread) + 1 >= ROUNDS
-    if is_last and tracked.state is State.OPEN:
-        text += f"\n\n{LEFT_TO_A_MAINTAINER}"
-    return text, ThreadMarker("answer", tracked.key, to=answer.to)
+    parts = [answer.markdown]
+    if tracked.state is State.OPEN and (not answer.stands or _rounds(thread) + 1 >= ROUNDS):
+        parts.append(LEFT_TO_A_MAINTAINER)
+    elif tracked.state is State.OPEN and answer.to_objection:
+        parts.append(what_would_lift(tracked.finding))
+    return "\n\n".join(parts), ThreadMarker("answer", tracked.key, to=answer.to)
 
 
 def _farewell(tracked: TrackedFinding) -> tuple[str, ThreadMarker]:
@@ -136,7 +152,7 @@ def _farewell(tracked: TrackedFinding) -> tuple[str, ThreadMarker]:
     return text, marker
 
 
-def _as_reply(comment: Comment) -> Reply:
+def as_reply(comment: Comment) -> Reply:
     if comment.marker:
         return Reply("pr-verdict", comment.body.removeprefix(SIGNATURE).rpartition("\n")[0].strip())
     return Reply(comment.author, comment.body)
@@ -148,7 +164,7 @@ def _rounds(thread: Thread) -> int:
 
 def _last_answered(thread: Thread) -> int:
     """The id of the newest reply that the bot has dealt with, by answering it or by closing the finding."""
-    answered = [marker.to for marker in thread.markers]
+    answered = [0, *(marker.to for marker in thread.markers if marker.kind == "answer")]
     for comment in thread.comments:
         if comment.marker and comment.marker.kind == "closed":
             answered.append(comment.id)

@@ -9,6 +9,9 @@ ROLES = {
     "Ruling": "verifier",
     "FinalRuling": "verifier",
     "FixRuling": "fixer",
+    "EditReply": "editor",
+    "AnswerReply": "answer",
+    "FinalAnswerReply": "answer",
     "SummaryReply": "summary",
 }
 

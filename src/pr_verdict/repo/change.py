@@ -16,3 +16,4 @@ class Change:
     description: str = ""
     history_fetch: Future[None] | None = None  # history arrives while the rest is gathered
     untracked: tuple[str, ...] = ()  # files in a work tree that are not part of the change
+    base_name: str = ""  # as a user would say it, for a change on this machine

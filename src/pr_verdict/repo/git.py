@@ -81,6 +81,13 @@ class Git:
         """The output of a command that prints one value, such as an id or a path."""
         return os.fsdecode(self.run(*arguments, env=env, ok=ok)).removesuffix("\n")
 
+    def path(self, name: str) -> Path:
+        """Where a file of git's own is, such as `index`, also in a linked work tree."""
+        return self.directory / self.text("rev-parse", "--git-path", name)
+
+    def has_work_tree(self) -> bool:
+        return self.text("rev-parse", "--is-inside-work-tree") == "true"
+
     def stop(self) -> None:
         for process in list(self._running):
             _stop(process)

@@ -42,6 +42,8 @@ _LANGUAGES = {
     "typescript": ".ts .tsx .mts .cts",
     "vb": ".vb .vbs",
     "zig": ".zig",
+    "other": ".asm .astro .coffee .cr .cshtml .d .el .elm .erb .f90 .gleam .glsl .gql .graphql .jsp .lisp"
+    " .nim .nix .pas .proto .razor .rkt .scm .sv .tcl .v .vhd .wgsl",
     "yaml": ".yml .yaml",
 }
 LANGUAGE_BY_ENDING = {ending: name for name, endings in _LANGUAGES.items() for ending in endings.split()}

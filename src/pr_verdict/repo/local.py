@@ -2,8 +2,9 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from pr_verdict.credentials import masked
@@ -11,52 +12,68 @@ from pr_verdict.deadline import Deadline
 from pr_verdict.errors import GitError, InputError
 from pr_verdict.repo.change import Change
 from pr_verdict.repo.git import Git
-from pr_verdict.repo.kinds import language_of
 from pr_verdict.repo.repository import Repository
+from pr_verdict.repo.revisions import default_base, find_commit, first_parent, resolve
+from pr_verdict.repo.uncommitted import commit_index, commit_work_tree
 from pr_verdict.text import decode
 
-DEFAULT_BRANCHES = ("origin/HEAD", "origin/main", "origin/master", "main", "master", "trunk", "develop")
 DESCRIBED_COMMITS = 20  # their messages stand in for a pull request's description
-# Untracked files of these kinds are more often local settings and data dumps than part of the change.
-UNTRACKED_NOT_SENT = ("", "yaml", "sql")
 
 
 @contextmanager
 def open_change(directory: Path, base: str, head: str, deadline: Deadline) -> Iterator[Change]:
     """With no `base`, the default branch. With no `head`, the current branch and its uncommitted edits."""
     git = open_git(directory, deadline)
-    head_commit = _resolve(git, head or "HEAD")
-    base_tip = _resolve(git, base) if base else _default_branch(git)
-    merging = [] if head else _find(git, "MERGE_HEAD").split()  # its files are in the work tree already
+    head_commit = resolve(git, head or "HEAD")
+    base = base or default_base(git, head or "HEAD")
+    base_tip = resolve(git, base)
+    merging = [] if head else find_commit(git, "MERGE_HEAD").split()  # its files are in the work tree already
     merge_base = git.text("merge-base", base_tip, head_commit, *merging, ok=(0, 1))
     if not merge_base:
         raise InputError(
-            f"{base or 'The default branch'} and {head or 'HEAD'} share no commit. "
-            "Give another --base, or run git fetch --unshallow."
+            f"{base} and {head or 'HEAD'} share no commit. Give another --base, or run git fetch --unshallow."
         )
-    with Repository(deadline, git.text("rev-parse", "--show-object-format")) as repo:
-        _borrow_objects(git, repo)
-        if repo.lender:  # only the user's own git can fetch what a partial clone lacks
-            git.run("diff-tree", "-r", "--shortstat", merge_base, head_commit)
-            for commit in dict.fromkeys([base_tip, merge_base, head_commit]):
-                git.run("ls-tree", "-r", commit)
-        title, description = _stated_intent(repo, merge_base, head_commit)
-        untracked: tuple[str, ...] = ()
-        if not head and git.text("rev-parse", "--is-inside-work-tree") == "true":
-            head_commit, untracked = _commit_work_tree(git, repo, head_commit)
-        yield Change(repo, merge_base, head_commit, base_tip, title, description, untracked=untracked)
+    with _borrowing(git) as repo:
+        _fill_in(repo, [merge_base, head_commit], [base_tip, merge_base, head_commit])
+        change = _with_intent(Change(repo, merge_base, head_commit, base_tip, base_name=base))
+        if not head and git.has_work_tree():
+            head_commit, untracked = commit_work_tree(git, repo, head_commit)
+            change = replace(change, head=head_commit, untracked=untracked)
+        yield change
+
+
+@contextmanager
+def open_commit(directory: Path, revision: str, deadline: Deadline) -> Iterator[Change]:
+    """One commit against its first parent."""
+    git = open_git(directory, deadline)
+    commit = resolve(git, revision)
+    parent = first_parent(git, commit)
+    with _borrowing(git) as repo:
+        base, name = (parent, f"{commit[:10]}^") if parent else (repo.write({}), "an empty tree")
+        ends = [parent, commit] if parent else [commit]
+        _fill_in(repo, ends, ends)
+        yield _with_intent(Change(repo, base, commit, base, base_name=name))
+
+
+@contextmanager
+def open_staged(directory: Path, index: Path | None, deadline: Deadline) -> Iterator[Change]:
+    """The index against HEAD, which need not exist yet."""
+    git = open_git(directory, deadline)
+    if not git.has_work_tree():
+        raise InputError(f"{git.directory} has no work tree, so nothing is staged. Run this in a checkout.")
+    with _borrowing(git) as repo:
+        base = find_commit(git, "HEAD") or repo.write({})
+        yield Change(repo, base, commit_index(git, repo, base, index), base, base_name="HEAD")
 
 
 @contextmanager
 def open_work_tree(git: Git) -> Iterator[Change]:
     """The code as it is now, as an empty change. It needs no default branch, nor even a commit."""
-    with Repository(git.deadline, git.text("rev-parse", "--show-object-format")) as repo:
-        _borrow_objects(git, repo)
-        commit = _find(git, "HEAD")
+    with _borrowing(git) as repo:
+        commit = find_commit(git, "HEAD") or repo.write({})
         untracked: tuple[str, ...] = ()
-        if git.text("rev-parse", "--is-inside-work-tree") == "true":
-            commit, untracked = _commit_work_tree(git, repo, commit or repo.write({}))
-        commit = commit or repo.write({})
+        if git.has_work_tree():
+            commit, untracked = commit_work_tree(git, repo, commit)
         yield Change(repo, commit, commit, commit, untracked=untracked)
 
 
@@ -73,62 +90,30 @@ def open_git(directory: Path, deadline: Deadline) -> Git:
     return Git((directory / up).resolve(), deadline)
 
 
-def _find(git: Git, revision: str) -> str:
-    return git.text("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}", ok=(0, 1))
+@contextmanager
+def _borrowing(git: Git) -> Iterator[Repository]:
+    """A private repository that can read the user's objects."""
+    with Repository(git.deadline, git.text("rev-parse", "--show-object-format")) as repo:
+        alternates = repo.directory / "objects" / "info" / "alternates"
+        alternates.write_bytes(os.fsencode(git.path("objects")) + b"\n")
+        if (shallow := git.path("shallow")).exists():
+            shutil.copyfile(shallow, repo.directory / "shallow")
+        if git.text("config", "--get-regexp", r"remote\..*\.promisor", ok=(0, 1)):
+            repo.lender = git
+        yield repo
 
 
-def _resolve(git: Git, revision: str) -> str:
-    if ".." in revision:
-        raise InputError(f"{revision!r} is a range. Give its ends as --base and --head.")
-    if commit := _find(git, revision):
-        return commit
-    cure = f"Try origin/{revision}." if _find(git, f"origin/{revision}") else "Check the name, or fetch it."
-    raise InputError(f"{revision!r} is not a commit in {git.directory}. {cure}")
+def _fill_in(repo: Repository, compared: Sequence[str], listed: Sequence[str]) -> None:
+    """Has the user's own git fetch what a partial clone lacks of a diff, and of some trees."""
+    if repo.lender:
+        repo.lender.run("diff-tree", "-r", "--root", "--shortstat", *compared)
+        for commit in dict.fromkeys(listed):
+            repo.lender.run("ls-tree", "-r", commit)
 
 
-def _default_branch(git: Git) -> str:
-    for name in DEFAULT_BRANCHES:
-        if commit := _find(git, name):
-            return commit
-    raise InputError("Found no default branch to compare with. Name one with --base.")
-
-
-def _git_path(git: Git, name: str) -> Path:
-    return git.directory / git.text("rev-parse", "--git-path", name)
-
-
-def _borrow_objects(git: Git, repo: Repository) -> None:
-    alternates = repo.directory / "objects" / "info" / "alternates"
-    alternates.write_bytes(os.fsencode(_git_path(git, "objects")) + b"\n")
-    if (shallow := _git_path(git, "shallow")).exists():
-        shutil.copyfile(shallow, repo.directory / "shallow")
-    if git.text("config", "--get-regexp", r"remote\..*\.promisor", ok=(0, 1)):
-        repo.lender = git
-
-
-def _stated_intent(repo: Repository, base: str, head: str) -> tuple[str, str]:
+def _with_intent(change: Change) -> Change:
+    repo = change.repo
     options = ("--reverse", "--no-merges", f"--max-count={DESCRIBED_COMMITS}", "--format=%B")
-    messages = decode(repo.git.run("log", *options, f"{base}..{head}")).text
+    messages = decode(repo.git.run("log", *options, f"{change.base}..{change.head}")).text
     title, _, description = masked(messages).partition("\n")
-    return title, description.strip()
-
-
-def _commit_work_tree(git: Git, repo: Repository, parent: str) -> tuple[str, tuple[str, ...]]:
-    """A commit of the tracked files and new source files as they are now, and the files left out of it."""
-    index = repo.directory / "work-tree-index"
-    if (users_index := _git_path(git, "index")).exists():
-        shutil.copy2(users_index, index)  # with its time, which git needs to spot an edit just after it
-    private = {"GIT_INDEX_FILE": str(index), "GIT_OBJECT_DIRECTORY": str(repo.directory / "objects")}
-    others = os.fsdecode(git.run("ls-files", "-z", "--others", "--exclude-standard")).split("\0")[:-1]
-    left_out = tuple(path for path in others if language_of(path) in UNTRACKED_NOT_SENT)
-    new_source = b"".join(os.fsencode(path) + b"\0" for path in sorted(set(others) - set(left_out)))
-    git.run("add", "--update", env=private)
-    git.run("update-index", "--add", "-z", "--stdin", stdin=new_source, env=private)
-    tree = git.text("write-tree", env=private)
-    if tree == repo.git.text("rev-parse", f"{parent}^{{tree}}"):
-        return parent, left_out
-    # A fixed author and date give the same edits the same id, and so the same prompt.
-    nobody = "pr-verdict <> 0 +0000"
-    commit = f"tree {tree}\nparent {parent}\nauthor {nobody}\ncommitter {nobody}\n\nUncommitted edits\n"
-    oid = repo.git.run("hash-object", "-w", "-t", "commit", "--stdin", stdin=commit.encode())
-    return oid.decode().strip(), left_out
+    return replace(change, title=title, description=description.strip())

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pr_verdict.credentials import masked
 from pr_verdict.errors import InputError
 from pr_verdict.repo.git import Git
-from pr_verdict.repo.local import DEFAULT_BRANCHES
+from pr_verdict.repo.revisions import default_branches, find_commit
 from pr_verdict.text import decode
 
 MERGED_PULL = re.compile(r"Merge pull request (#\d+) from \S+")
@@ -50,13 +50,11 @@ def _title(subject: str, body: str) -> str:
 
 
 def _tip(git: Git, branch: str) -> str:
-    names: tuple[str, ...] = DEFAULT_BRANCHES
-    if branch:
-        names = (branch,)
-    elif git.text("rev-parse", "--is-bare-repository") == "true":
-        names = ("origin/HEAD", "HEAD", *names)  # with nothing checked out, HEAD names the default
+    names = [branch] if branch else default_branches(git)
+    if not branch and git.text("rev-parse", "--is-bare-repository") == "true":
+        names = ["origin/HEAD", "HEAD", *names]  # with nothing checked out, HEAD names the default
     for name in names:
-        commit = git.text("rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}", ok=(0, 1))
+        commit = find_commit(git, name)
         if commit.isalnum():  # a range gives more than an id
             return commit
     if branch:

@@ -55,15 +55,25 @@ def issues(findings: Sequence[OpenFinding], indent: int | None = 2) -> str:
     return to_json([as_item(each.finding, each.id) for each in findings], indent)
 
 
+def posted_issues(report: Report) -> str:
+    """As `issues`, with the notes that were asked for and the way to each finding's thread."""
+    items = []
+    for shown in (*report.open, *report.notes):
+        extra = {"url": report.threads.get(shown.id), "note": shown in report.notes}
+        items.append(as_item(shown.finding, shown.id) | {key: value for key, value in extra.items() if value})
+    return to_json(items)
+
+
 def sarif(report: Report) -> str:
     rules = [{"id": _rule_id(reason), "shortDescription": {"text": text}} for reason, text in RULES.items()]
-    failures = [
-        {"level": "error", "message": _message(c)} for c in dict.fromkeys(report.review.unread.values())
-    ]
+    failures = [{"level": "error", "message": _message(cause)} for cause in report.failures]
+    results = [_result(each.finding, "error" if blocks(each.finding) else "warning") for each in report.open]
+    if report.posted_at:
+        results += [_result(each.finding, "note") for each in report.notes]
     run = {
         "tool": {"driver": {"name": "pr-verdict", "version": __version__, "rules": rules}},
         "invocations": [{"executionSuccessful": not failures, "toolExecutionNotifications": failures}],
-        "results": [_result(each.finding) for each in report.open],
+        "results": results,
     }
     return to_json(
         {"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": [run]}
@@ -78,14 +88,14 @@ def write_sarif(report: Report, path: str) -> None:
         raise InputError(f"Cannot write sarif_file {path}: {error.strerror}. Give another path.") from None
 
 
-def _result(finding: Finding) -> dict[str, object]:
+def _result(finding: Finding, level: str) -> dict[str, object]:
     place = finding.place
     location: dict[str, object] = {"artifactLocation": {"uri": quote(os.fsencode(place.path))}}
     if place.start and not place.removed:
         location["region"] = {"startLine": place.start, "endLine": place.end}
     return {
         "ruleId": _rule_id(finding.reason),
-        "level": "error" if blocks(finding) else "warning",
+        "level": level,
         "message": _message(f"{finding.title}\n{finding.description}"),
         "locations": [{"physicalLocation": location}],
         "partialFingerprints": {"quote/v1": digest(place.path, finding.reason, squeeze(finding.quote))},

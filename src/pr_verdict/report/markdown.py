@@ -4,7 +4,7 @@ from collections.abc import Collection, Sequence
 
 from pr_verdict.findings import RuledFinding
 from pr_verdict.report.comments import folded, link_to, listed, listed_briefly
-from pr_verdict.report.escape import cell, code, prose
+from pr_verdict.report.escape import block, cell, code, prose
 from pr_verdict.report.report import OpenFinding, Report, by_cause, label
 from pr_verdict.review.decide import Verdict
 from pr_verdict.text import count, shorten
@@ -33,11 +33,10 @@ HOW_TO_FINISH = (
 def body(report: Report, length: int, inline: Collection[str] = ()) -> str:
     """At most `length` characters. `inline` are the ids of findings that get a comment of their own."""
     top = f"### {report.headline}"
-    last = closing(report)
+    last = "\n\n".join([*_hand_off(report), closing(report)])
     advice = _fitted([*_plan(report), *_coverage(report, PATHS_NAMED), *_advice(report)], length // 3)
-    asides = _fitted(
-        [*map(_closed, report.closed), *_spec_updates(report), *_disagreements(report)], length // 6
-    )
+    closed = map(_closed, (*report.closed, *report.set_aside))
+    asides = _fitted([*closed, *_spec_updates(report), *_disagreements(report)], length // 6)
     asides = [*_notes(report, inline, length // 8), *_fold(report, length // 8), *asides]
     briefing = _fitted(_briefing(report), length // 8)
     room = length - sum(len(part) + 2 for part in (top, last, *briefing, *advice, *asides))
@@ -67,7 +66,7 @@ def _findings(report: Report, room: int, inline: Collection[str]) -> list[str]:
     rows = [listed_briefly(shown, report) for shown in report.open]
     spare = room - sum(len(row) + 2 for row in rows) - 150
     for index, shown in enumerate(report.open):
-        if shown.id in report.threads:  # said in full there, so only why it still stands
+        if _is_told_in_thread(shown, report):  # so only why it still stands
             full = f"{rows[index]}\n\n  {prose(shorten(_why_it_stands(shown), 500))}".rstrip()
         elif shown.id in inline:
             full = f"{rows[index]} · {label(shown.finding)}"
@@ -79,6 +78,10 @@ def _findings(report: Report, room: int, inline: Collection[str]) -> list[str]:
     if report.still_open:
         rows.insert(len(report.new), "Still open:")
     return _fitted(rows, room)
+
+
+def _is_told_in_thread(shown: OpenFinding, report: Report) -> bool:
+    return shown.id in report.threads and not report.is_local
 
 
 def _briefing(report: Report) -> list[str]:
@@ -97,7 +100,7 @@ def _briefing(report: Report) -> list[str]:
 def _notes(report: Report, inline: Collection[str], room: int) -> list[str]:
     rows = []
     for shown in report.notes:
-        has_thread = shown.id in inline or shown.id in report.threads
+        has_thread = shown.id in inline or _is_told_in_thread(shown, report)
         rows.append(listed_briefly(shown, report) if has_thread else listed(shown, report))
     return ["Notes, which do not block:", *_fitted(rows, room)] if rows else []
 
@@ -167,6 +170,12 @@ def _advice(report: Report) -> list[str]:
     if decision.event == "REQUEST_CHANGES":
         parts.append(HOW_TO_LIFT)
     return [*parts, HOW_TO_FINISH] if decision.verdict is Verdict.INCOMPLETE else parts
+
+
+def _hand_off(report: Report) -> list[str]:
+    if not report.hand_off or report.decision.event != "REQUEST_CHANGES":
+        return []
+    return ["To hand this to a coding agent, have it run:", block(report.hand_off, "sh")]
 
 
 def _coverage(report: Report, most: int) -> list[str]:

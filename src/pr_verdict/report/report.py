@@ -8,7 +8,7 @@ from typing import Self
 from pr_verdict.findings import PLAN_CHECKS, Finding, RuledFinding
 from pr_verdict.review.decide import Decision, Verdict, blocks, decide
 from pr_verdict.review.result import Review
-from pr_verdict.text import count
+from pr_verdict.text import count, dollars
 from pr_verdict.tracking.finding import State, TrackedFinding
 from pr_verdict.tracking.state import TrackingState
 
@@ -27,6 +27,7 @@ class Report:
     new: Sequence[OpenFinding]
     still_open: Sequence[OpenFinding] = ()
     closed: Sequence[TrackedFinding] = ()  # since the last review
+    set_aside: Sequence[TrackedFinding] = ()  # by people, before that
     new_notes: Sequence[OpenFinding] = ()
     earlier_notes: Sequence[OpenFinding] = ()
     site: str = ""  # the repository's page, for links; empty away from a pull request
@@ -35,6 +36,8 @@ class Report:
     caveats: Sequence[str] = ()
     earlier_cost: float | None = 0.0  # of the pull request's other runs
     is_local: bool = False
+    hand_off: str = ""  # the command that fetches the findings
+    posted_at: str = ""  # the review's address, where this only repeats one that was posted
 
     @classmethod
     def local(cls, review: Review, site: str = "") -> Self:
@@ -71,6 +74,7 @@ class Report:
             new=listed(State.OPEN, is_new=True),
             still_open=sorted(listed(State.OPEN, is_new=False), key=lambda each: each.finding.rank),
             closed=[each for each in state.findings if not each.state.is_standing and each.key in stood],
+            set_aside=[each for each in state.findings if each.state.is_set_aside and each.key not in stood],
             new_notes=listed(State.NOTED, is_new=True),
             earlier_notes=listed(State.NOTED, is_new=False),
         )
@@ -88,6 +92,12 @@ class Report:
         return [each.finding for each in self.open if blocks(each.finding)]
 
     @property
+    def failures(self) -> list[str]:
+        """Why the review is incomplete, if it is."""
+        causes = list(dict.fromkeys(self.review.unread.values()))
+        return causes or (list(self.caveats[:1]) if self.decision.verdict is Verdict.INCOMPLETE else [])
+
+    @property
     def plan_checks(self) -> dict[str, bool]:
         """Pass or fail for each check: it fails when a blocker falls under it."""
         failed = {finding.check for finding in self.blockers if finding.reason == "plan"}
@@ -100,24 +110,35 @@ class Report:
     @property
     def headline(self) -> str:
         notes = count(len(self.notes), "note") if self.notes else ""
-        tally = ", ".join(filter(None, [self._tally(), notes]))
+        set_aside = f"{len(self.set_aside):,} set aside" if self.set_aside else ""
+        tally = ", ".join(filter(None, [self._tally(), notes, set_aside]))
         return f"{self._lead()}: {tally}" if tally else self._lead()
 
     @property
     def closing_line(self) -> str:
+        if self.posted_at:
+            return f"As the bot left it in {self.posted_at}"
         review, usage = self.review, self.review.usage
         parts = [f"{count(len(review.read), 'file')} read" if review.read or review.unchanged else ""]
         if review.unchanged:
             parts[0] += f", {review.unchanged:,} unchanged since the last review"
+        if review.base_name:
+            parts.append(f"against {review.base_name}")
         if usage.calls:
             parts += [
                 ", ".join(usage.models),
                 f"{usage.input_tokens:,} tokens in, {usage.output_tokens:,} out",
             ]
-        parts.append(_dollars(usage.cost) if usage.calls else "no model call")
+        parts.append(self._cost())
         if self.earlier_cost and usage.cost is not None:
-            parts.append(f"{_dollars(self.earlier_cost + usage.cost)} on this pull request so far")
+            parts.append(f"{dollars(self.earlier_cost + usage.cost)} on this pull request so far")
         return " · ".join(filter(None, parts))
+
+    def _cost(self) -> str:
+        usage = self.review.usage
+        if not usage.calls:
+            return "no model call"
+        return "cost unknown" if usage.cost is None else dollars(usage.cost)
 
     def _lead(self) -> str:
         match self.decision.verdict:
@@ -126,12 +147,13 @@ class Report:
             case Verdict.CHANGES_REQUESTED:
                 return "Changes needed" if self.is_local else "Changes requested"
             case Verdict.APPROVED if self.is_local:
-                return "Clean" if self.review.read else "Nothing to review"
+                return "Clean" if self.review.read or self.posted_at else "Nothing to review"
             case Verdict.APPROVED:
                 return "Approved"
             case _:
                 has_read = self.review.read or self.review.unchanged
-                return "Looks good" if has_read and not (self.open or self.caveats) else "Not blocking"
+                has_blemish = self.open or self.caveats or self.set_aside
+                return "Looks good" if has_read and not has_blemish else "Not blocking"
 
     def _tally(self) -> str:
         if self.still_open or self.closed:
@@ -141,7 +163,7 @@ class Report:
         if self.new:
             return count(len(self.new), "finding")
         has_passed = self.decision.verdict in (Verdict.APPROVED, Verdict.COMMENTED)
-        is_silent = not (self.caveats or self.notes)
+        is_silent = not (self.caveats or self.notes or self.set_aside)
         return (
             "no findings" if has_passed and is_silent and (self.review.read or self.review.unchanged) else ""
         )
@@ -158,9 +180,3 @@ def label(finding: Finding) -> str:
     """Such as `P1 · bug · 92`."""
     kind = " ".join(filter(None, (finding.reason, finding.type, finding.check and f"({finding.check})")))
     return f"{finding.priority} · {kind} · {finding.severity}/100"
-
-
-def _dollars(cost: float | None) -> str:
-    if cost is None:
-        return "cost unknown"
-    return f"${cost:.2f}" if cost >= 0.1 else f"${cost:.3f}"

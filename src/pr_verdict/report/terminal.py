@@ -3,7 +3,7 @@
 import textwrap
 from collections.abc import Iterator, Sequence
 
-from rich.console import Console, RenderableType
+from rich.console import Console, Group, RenderableType
 from rich.padding import Padding
 from rich.text import Text
 
@@ -20,23 +20,26 @@ QUOTE_LENGTH = 1_200
 def show(report: Report) -> None:
     console = Console(highlight=False)
     for part in _parts(report):
-        console.print(part, width=min(console.width, WIDTH))
+        console.print(part, width=min(console.width, WIDTH), crop=False)
 
 
 def _parts(report: Report) -> Iterator[RenderableType]:
     review = report.review
     yield _text(report.headline, f"bold {_colour(report)}")
     for shown in report.open:
-        yield from _finding(shown)
+        yield from _finding(shown, report.threads.get(shown.id, ""))
     if report.notes:
         yield _text("\nNotes, which do not block", "bold yellow")
     for shown in report.notes:
-        yield from _finding(shown)
+        yield from _finding(shown, report.threads.get(shown.id, ""))
     yield from _lesser("Smaller points", review.placed.folded, with_claim=True)
     yield from _lesser("Not kept", review.placed.dropped, with_claim=False)
     if review.plans and not review.unread:
         yield from _plan(report)
     yield Text()
+    for tracked in report.set_aside:
+        why = f": {squeeze(tracked.why)}" if tracked.why else "."
+        yield _text(f"{tracked.id} was {tracked.state} by {tracked.by}{why}", "dim")
     for cause, paths in by_cause(review.unread).items():
         yield _text(f"Not reviewed: {first_few(paths, PATHS_NAMED)}. {cause}", "yellow")
     for caveat in (*report.caveats, *review.caveats):
@@ -45,7 +48,7 @@ def _parts(report: Report) -> Iterator[RenderableType]:
         yield _text(f"Not approved: {why}.", "yellow")
     for why, paths in by_cause(review.skipped).items():
         yield _text(f"Not read ({why}): {first_few(paths, PATHS_NAMED)}", "dim")
-    yield _text(report.closing_line, "dim")
+    yield _address(report.closing_line) if report.posted_at else _text(report.closing_line, "dim")
 
 
 def _lesser(title: str, findings: Sequence[RuledFinding], *, with_claim: bool) -> Iterator[RenderableType]:
@@ -77,7 +80,7 @@ def _plan(report: Report) -> Iterator[RenderableType]:
     yield _text(f"The plan is {'' if report.is_plan_ready else 'not '}ready for development.", "bold")
 
 
-def _finding(shown: OpenFinding) -> Iterator[RenderableType]:
+def _finding(shown: OpenFinding, thread: str) -> Iterator[RenderableType]:
     finding = shown.finding
     yield _text("\n" + ": ".join(filter(None, (shown.id, finding.title))), "bold")
     yield _text(finding.place.short, "cyan") + _text(f" · {label(finding)}", "dim")
@@ -92,6 +95,8 @@ def _finding(shown: OpenFinding) -> Iterator[RenderableType]:
         yield _indented(_marked("+ ", finding.suggestion), "green")
     elif finding.quote:
         yield _indented(_marked("│ ", finding.quote), "dim")
+    if thread:
+        yield _address(f"  {thread}")
     if shown.ruled:
         yield from _opinions(shown.ruled)
 
@@ -104,6 +109,11 @@ def _opinions(ruled: RuledFinding) -> Iterator[RenderableType]:
     for opinion in ruled.opinions:
         view = f"{opinion.model}: {opinion.disposition.replace('_', ' ')}, {opinion.severity}."
         yield _indented(f"{view} {squeeze(opinion.explanation)}", "dim")
+
+
+def _address(text: str) -> Group:
+    """Never wrapped, so that it can be copied."""
+    return Group(Text(inert(text), "dim", no_wrap=True, overflow="ignore"))
 
 
 def _marked(mark: str, code: str) -> str:

@@ -17,6 +17,7 @@ from pr_verdict.text import first_few
 MARGIN = 0.9  # each new try aims this far under the budget, so that one more is seldom needed
 PART_SIZE = 20_000  # characters of a file that can be read only in part
 PATHS_NAMED = 5
+OVER_BUDGET = "Raise it, exclude files, or split the change."
 
 
 @dataclass(frozen=True)
@@ -47,7 +48,7 @@ def plan_work(
 
     cause = (
         f"The whole review needs about {estimate:,} input tokens, "
-        f"and token_budget is {models.token_budget:,}. Raise it, exclude files, or split the change."
+        f"and token_budget is {models.token_budget:,}. {OVER_BUDGET}"
     )
     read = {file.path: file.hunks for file in chosen}
     return Work(context, tasks, {file.path: cause for file in files if read.get(file.path) != file.hunks})

@@ -6,12 +6,13 @@ from itertools import zip_longest
 
 from pr_verdict.context.related import Excerpt
 from pr_verdict.context.related.links import linked, read_names
-from pr_verdict.findings import Finding
+from pr_verdict.findings import Finding, Place
 from pr_verdict.repo.diff import FileChange
 from pr_verdict.review.claims import Claim
 from pr_verdict.review.context import ReviewContext
 from pr_verdict.review.groups import into_hunks, into_parts, rejoined, size_of, within
-from pr_verdict.review.look_ups import LookedUp, look_up
+from pr_verdict.review.look_ups import ASKED_BUDGET, LookedUp, look_up
+from pr_verdict.review.mentions import names_mentioned
 from pr_verdict.review.request import names_behind, names_in
 
 # Characters in one call.
@@ -20,7 +21,6 @@ DIFF_PART = 2_000
 EDITS_BUDGET = 12_000
 SEEN_CODE_BUDGET = 32_000
 LOOK_UP_BUDGET = 32_000
-ASKED_BUDGET = 24_000  # for what the verifier itself asks to see
 # And for each claim.
 LOOK_UP_PER_CANDIDATE = 8_000
 LOOK_UP_PER_RECHECK = 2_000
@@ -47,13 +47,13 @@ def evidence_for(context: ReviewContext, claims: Sequence[Claim], shrink: int) -
     judged = [claim for claim in claims if not claim.is_set_aside]
     rechecked = [claim.finding for claim in judged if claim.earlier]
     parts = _parts(context, min(DIFF_PART, DIFF_BUDGET // shrink))
-    own = [part for finding in rechecked for part in _nearest_first(finding, parts.every)[:1]]
+    own = [part for finding in rechecked for part in nearest_first(finding.place, parts.every)[:1]]
 
     wanted = within(_linked_to(context, own, parts.every), LINKED_PER_RECHECK * len(rechecked))
     wanted += _read_in_this_run([claim.finding for claim in judged], parts.read)
     if any(not claim.earlier for claim in claims):
         wanted += parts.passed
-    closest = [part for claim in judged for part in _nearest_first(claim.finding, parts.every)[:1]]
+    closest = [part for claim in judged for part in nearest_first(claim.finding.place, parts.every)[:1]]
     files = _diff(parts.every, closest, wanted, DIFF_BUDGET // shrink)
 
     named = _named_by_claims(context, judged, files, shrink)
@@ -107,9 +107,8 @@ def _overlapping(parts: Sequence[FileChange], files: Sequence[FileChange]) -> li
     return overlapping
 
 
-def _nearest_first(finding: Finding, parts: Sequence[FileChange]) -> list[FileChange]:
-    """The parts in the finding's file."""
-    place = finding.place
+def nearest_first(place: Place, parts: Sequence[FileChange]) -> list[FileChange]:
+    """The parts in the place's file."""
 
     def distance(part: FileChange) -> float:
         numbers = [line.old if place.removed else line.new for line in part.lines]
@@ -132,7 +131,7 @@ def _linked_to(
 
 def _read_in_this_run(findings: Sequence[Finding], read: Sequence[FileChange]) -> list[FileChange]:
     """Each finding takes a turn at the parts nearest to it. The other files follow."""
-    turns = zip_longest(*(_nearest_first(finding, read) for finding in findings))
+    turns = zip_longest(*(nearest_first(finding.place, read) for finding in findings))
     return [*(part for turn in turns for part in turn if part), *read]
 
 
@@ -161,7 +160,7 @@ def _named_by_claims(
             around.append((place.path, place.start, place.end))
         if earlier:
             names += names_in(earlier.closing_reason)
-            names += [name for reply in earlier.thread for name in names_in(reply.text)]
+            names += [name for reply in earlier.thread for name in names_mentioned(reply.text)]
         budget += LOOK_UP_PER_RECHECK if earlier and not earlier.thread else LOOK_UP_PER_CANDIDATE
     return look_up(context.change_set, names, around, shown, min(budget, LOOK_UP_BUDGET) // shrink)
 

@@ -6,15 +6,14 @@ from dataclasses import replace
 
 from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.context.documents import Document
-from pr_verdict.credentials import MASK, mask_all, masked
+from pr_verdict.credentials import mask_all, masked
 from pr_verdict.findings import Finding, Place, Source
-from pr_verdict.repo.kinds import is_code, is_notebook
+from pr_verdict.repo.kinds import is_code
 from pr_verdict.review.context import ReviewContext
 from pr_verdict.review.locate import Located, Locator
 from pr_verdict.review.quotes import Haystack, line_of_words
 from pr_verdict.review.replies import Candidate, parse_location
-from pr_verdict.review.suggestions import fit
-from pr_verdict.settings.secrets import OWN_KEY
+from pr_verdict.review.suggestions import fit, may_rewrite
 
 QUOTE_NOT_FOUND = "its quote is not in the code"
 EVIDENCE_NOT_FOUND = {
@@ -146,8 +145,6 @@ def _as_stated(candidate: Candidate) -> Finding:
 
 
 def _at(stated: Finding, located: Located) -> Finding:
-    # A suggestion would write a mask, or a notebook's source without its JSON, into the user's file.
-    has_mask = any(MASK.search(text) or OWN_KEY in text for text in (stated.suggestion, *located.lines))
-    can_apply = not (located.place.removed or has_mask or is_notebook(located.place.path))
+    can_apply = may_rewrite(located, stated.suggestion)
     suggestion = fit(stated.suggestion, located.lines, located.match) if can_apply else ""
     return replace(stated, place=located.place, quote=located.text, suggestion=suggestion)

@@ -107,6 +107,11 @@ class Locator:
                 return [passage.at(Match(first, last, 0, 0, exact=True))]
         return []
 
+    def lines_of(self, place: Place) -> list[str]:
+        """Those of a place's lines that the head has."""
+        passages = self._passages_of(place.path) if place.start else []
+        return passages[0].lines[place.start - 1 : place.end] if passages else []
+
     def whole_file(self, path: str) -> Place | None:
         """The place of a finding about a changed file as a whole."""
         if file := self._files.get(path):

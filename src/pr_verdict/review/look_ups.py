@@ -6,10 +6,17 @@ from dataclasses import dataclass
 from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.context.related import Excerpt
 from pr_verdict.context.related.code_search import Span
+from pr_verdict.models.protocol import Prompt
+from pr_verdict.models.usage import estimate_tokens
 from pr_verdict.repo.diff import FileChange
 from pr_verdict.review.groups import into_hunks, rejoined, within
+from pr_verdict.review.reviewers import Reviewers
 
 BASE = "base:"
+LOOK_UP_ROUNDS = 2
+NAMES_A_REPLY = 8
+NAME_LENGTH = 200
+ASKED_BUDGET = 24_000  # characters of what a model asks to see
 
 
 @dataclass(frozen=True)
@@ -17,6 +24,16 @@ class LookedUp:
     code: Sequence[Excerpt] = ()
     base_code: Sequence[Excerpt] = ()  # as it was before the change
     diffs: Sequence[FileChange] = ()
+
+
+def requested(names: Sequence[str]) -> list[str]:
+    """What is taken of the look-ups in a model's reply."""
+    return [name[:NAME_LENGTH] for name in names[:NAMES_A_REPLY]]
+
+
+def can_look_up(prompt: Prompt, reviewers: Reviewers) -> bool:
+    """Whether the time and the token budget allow this call, and one more with what it asks for."""
+    return reviewers.can_afford(2, estimate_tokens(prompt.system + prompt.user + " " * ASKED_BUDGET))
 
 
 def look_up(

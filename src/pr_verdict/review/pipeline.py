@@ -10,7 +10,7 @@ from pr_verdict.models.protocol import Prompt
 from pr_verdict.review.budget import cost_of_bulk, plan_work
 from pr_verdict.review.claims import Claim, earlier_claims, without_repeats
 from pr_verdict.review.context import ReviewContext, files_to_read, gather
-from pr_verdict.review.find import Found, Task, find, plan_tasks
+from pr_verdict.review.find import Found, Task, find
 from pr_verdict.review.ground import Grounder
 from pr_verdict.review.groups import rejoined
 from pr_verdict.review.leaks import SCANNER, added_credentials
@@ -30,8 +30,8 @@ VERIFY_FROM = 40
 
 
 def finder_prompts(change_set: ChangeSet, request: ReviewRequest, models: ModelSettings) -> list[Prompt]:
-    context = gather(change_set, request, models, files_to_read(change_set, request))
-    return [task.prompt for task in plan_tasks(context)]
+    work = plan_work(change_set, request, models, files_to_read(change_set, request))
+    return [task.prompt for task in work.tasks]
 
 
 def review(
@@ -45,6 +45,7 @@ def review(
     empty = Review(
         base=change_set.change.base,
         head=change_set.change.head,
+        base_name=change_set.change.base_name,
         policy=change_set.policy,
         usage=reviewers.meter.total(),
         unchanged=len(change_set.files) - len(files) if request.update else 0,

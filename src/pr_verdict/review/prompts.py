@@ -4,16 +4,20 @@ import json
 import re
 import uuid
 from collections.abc import Iterable, Sequence
+from datetime import UTC, date, datetime
 from functools import cache
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.context.related import Excerpt
 from pr_verdict.credentials import MASK
 from pr_verdict.models.protocol import Prompt
 from pr_verdict.repo.diff import FileChange, Hunk
 from pr_verdict.repo.notebook import INNER_BREAK
 from pr_verdict.review.context import ReviewContext
+from pr_verdict.review.material import Material
+from pr_verdict.review.unseen import unseen_files
 from pr_verdict.text import digest, line_spans
 
 TAG_LENGTH = 8
@@ -36,8 +40,32 @@ def render(name: str, context: ReviewContext, files: Sequence[FileChange], **mor
         rest_of_plans=context.rest_of_plans,
         **more,
     )
+    return _ready_to_send(prompt, change_set, context.today)
+
+
+def render_task(name: str, change_set: ChangeSet, material: Material, **more: object) -> Prompt:
+    """As `render`, for a call that is no part of a review."""
+    paths = [file.path for file in material.files]
+    prompt = tagged_prompt(
+        name,
+        change=change_set.change,
+        files=material.files,
+        code=material.code,
+        base_code=material.base_code,
+        unseen=unseen_files(change_set, paths, "left out here"),
+        instructions=change_set.policy.instructions,
+        folder_instructions=change_set.policy.folder_instructions(paths),
+        guidelines=change_set.guidelines.for_prompt(paths),
+        specs=change_set.specs,
+        remarks=(),
+        **more,
+    )
+    return _ready_to_send(prompt, change_set, datetime.now(UTC).date())
+
+
+def _ready_to_send(prompt: Prompt, change_set: ChangeSet, today: date) -> Prompt:
     # The date is added last, so that the same material has the same tags on any day.
-    user = change_set.redact(fill("parts/today", today=context.today) + prompt.user)
+    user = change_set.redact(fill("parts/today", today=today) + prompt.user)
     # A path that is not UTF-8 holds surrogates, which JSON on the wire cannot carry.
     return Prompt(prompt.system, user.encode(errors="backslashreplace").decode())
 

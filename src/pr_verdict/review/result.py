@@ -27,6 +27,7 @@ class Review:
     caveats: Sequence[str] = ()  # what a reader should know of how it went
     plans: Sequence[str] = ()  # paths reviewed as plans
     summary: Summary | None = None
+    base_name: str = ""  # for a change on this machine
     rounds: int = 0  # model calls one after another
 
     @cached_property

@@ -3,10 +3,20 @@
 import re
 from collections.abc import Sequence
 
+from pr_verdict.credentials import MASK
+from pr_verdict.repo.kinds import is_notebook
+from pr_verdict.review.locate import Located
 from pr_verdict.review.quotes import FENCE, Match
+from pr_verdict.settings.secrets import OWN_KEY
 from pr_verdict.text import split_lines, squeeze
 
 TRAILING_COMMENT = re.compile(r"\s+(#|//) ")
+
+
+def may_rewrite(located: Located, new: str) -> bool:
+    """False where that would write a mask, or a notebook's source without its JSON, into the user's file."""
+    has_mask = any(MASK.search(text) or OWN_KEY in text for text in (new, *located.lines))
+    return not (located.place.removed or has_mask or is_notebook(located.place.path))
 
 
 def fit(suggestion: str, old: Sequence[str], match: Match) -> str:

@@ -10,11 +10,11 @@ from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.errors import ModelError
 from pr_verdict.findings import Finding
 from pr_verdict.models.protocol import Model
+from pr_verdict.review.edits import Edit, Fix
 from pr_verdict.review.prompts import tagged_prompt
 from pr_verdict.text import squeeze
 
 Action = Literal["implement", "discuss", "defer", "decline"]
-
 SMALL_FIX_LINES = 5  # taken out or put in: what a person checks at a glance
 
 
@@ -24,6 +24,7 @@ class Step:
     finding: Finding
     action: Action
     why: str
+    edits: tuple[Edit, ...] = ()
     result: str = ""  # what came of a fix that was to be implemented
     applied: bool = False
 
@@ -36,14 +37,18 @@ class FixRuling(BaseModel):
     at_odds: bool
 
 
+def is_worth_fixing(finding: Finding) -> bool:
+    return finding.priority != "P3" and not finding.ungrounded_reason
+
+
 def triage(
-    findings: Mapping[str, Finding], obstacles: Mapping[str, str], change_set: ChangeSet, model: Model
+    findings: Mapping[str, Finding], fixes: Mapping[str, Fix], change_set: ChangeSet, model: Model
 ) -> list[Step]:
-    """Both mappings are by id. An obstacle says why a finding's fix cannot be applied."""
+    """Both mappings are by id. Only a finding that is worth fixing needs a fix."""
     steps = []
     for name, finding in findings.items():
-        action, why = _by_priority(finding, obstacles.get(name, ""))
-        steps.append(Step(name, finding, action, why))
+        fix = fixes.get(name, Fix())
+        steps.append(Step(name, finding, *_by_priority(finding, fix), fix.edits))
     objections = _objections([step for step in steps if step.action == "implement"], change_set, model)
     for index, step in enumerate(steps):
         if step.id in objections:
@@ -51,26 +56,23 @@ def triage(
     return steps
 
 
-def _by_priority(finding: Finding, obstacle: str) -> tuple[Action, str]:
+def _by_priority(finding: Finding, fix: Fix) -> tuple[Action, str]:
     if finding.priority == "P3":
         return "decline", "It is slight."
-    if finding.ungrounded_reason:
-        obstacle = f"It is unproven: {finding.ungrounded_reason}."
-    if not obstacle and not finding.suggestion:
-        obstacle = "It has no whole fix."
+    obstacle = f"It is unproven: {finding.ungrounded_reason}." if finding.ungrounded_reason else fix.obstacle
     if obstacle:
         return "discuss" if finding.is_pressing else "defer", obstacle
     if finding.is_pressing:
         return "implement", "It has a whole fix."
-    if max(finding.place.end - finding.place.start, finding.suggestion.count("\n")) < SMALL_FIX_LINES:
+    if sum(edit.size for edit in fix.edits) <= SMALL_FIX_LINES:
         return "implement", "It has a small fix."
     return "defer", f"Its fix is longer than {SMALL_FIX_LINES} lines."
 
 
 def _objections(steps: Sequence[Step], change_set: ChangeSet, model: Model) -> dict[str, str]:
-    """By id, why a fix may be at odds with the guidelines. Where none governs its file, nothing is asked."""
+    """By id, why a fix may be at odds with the guidelines. Where none governs its files, nothing is asked."""
     guidelines = change_set.guidelines
-    governed = [step for step in steps if guidelines.governing([step.finding.place.path])]
+    governed = [step for step in steps if guidelines.governing(_paths([step]))]
     if not governed:
         return {}
 
@@ -78,9 +80,8 @@ def _objections(steps: Sequence[Step], change_set: ChangeSet, model: Model) -> d
         if sorted(ruling.fix for ruling in rulings) != list(range(1, len(governed) + 1)):
             raise ValueError(f"it did not rule once on each of the {len(governed)} fixes")
 
-    fixes = [step.finding for step in governed]
-    rules = guidelines.for_prompt([fix.place.path for fix in fixes])
-    prompt = tagged_prompt("fix", guidelines=rules, specs=(), remarks=(), fixes=fixes)
+    rules = guidelines.for_prompt(_paths(governed))
+    prompt = tagged_prompt("fix", guidelines=rules, specs=(), remarks=(), steps=governed)
     try:
         rulings = model.ask(prompt, FixRuling, check).items
     except ModelError as error:
@@ -91,3 +92,7 @@ def _objections(steps: Sequence[Step], change_set: ChangeSet, model: Model) -> d
             why = f"Its fix is at odds with the guidelines. {squeeze(ruling.explanation)}"
             objections[governed[ruling.fix - 1].id] = why
     return objections
+
+
+def _paths(steps: Sequence[Step]) -> list[str]:
+    return [edit.place.path for step in steps for edit in step.edits]

@@ -8,10 +8,10 @@ from functools import partial
 from pr_verdict.errors import ModelError, TooLargeError
 from pr_verdict.findings import RuledFinding
 from pr_verdict.models.protocol import Model, Prompt
-from pr_verdict.models.usage import estimate_tokens
 from pr_verdict.review.claims import Claim
 from pr_verdict.review.context import ReviewContext
-from pr_verdict.review.evidence import ASKED_BUDGET, Evidence, evidence_for
+from pr_verdict.review.evidence import Evidence, evidence_for
+from pr_verdict.review.look_ups import LOOK_UP_ROUNDS, can_look_up, requested
 from pr_verdict.review.prompts import render
 from pr_verdict.review.reconcile import Vote, reconcile
 from pr_verdict.review.replies import FinalRuling, Ruling
@@ -21,9 +21,6 @@ from pr_verdict.review.unseen import unseen_files
 
 CLAIMS_PER_CALL = 25  # more would thin the attention that each gets
 SIDE_BY_SIDE = 3  # with claims in this many files, so many calls share them; each pays for its own thinking
-LOOK_UP_ROUNDS = 2
-LOOK_UPS_A_RULING = 8
-LOOK_UP_LENGTH = 200
 SHRINK_STEP = 4  # divides the budgets each time that a prompt is too large
 MOST_SHRINK = SHRINK_STEP**3
 
@@ -107,8 +104,7 @@ class _Poll:
         claims = [self._claims[index] for index in indexes]
         evidence = evidence_for(self._context, claims, shrink)
         prompt = _prompt(self._context, claims, evidence, may_look_up)
-        tokens = estimate_tokens(prompt.system + prompt.user + " " * ASKED_BUDGET)
-        if may_look_up and not self._reviewers.can_afford(2, tokens):
+        if may_look_up and not can_look_up(prompt, self._reviewers):
             may_look_up = False
             prompt = _prompt(self._context, claims, evidence, may_look_up)
 
@@ -124,8 +120,7 @@ class _Poll:
 
 
 def _with_look_ups(claim: Claim, ruling: Ruling) -> Claim:
-    names = [name[:LOOK_UP_LENGTH] for name in ruling.look_up[:LOOK_UPS_A_RULING]]
-    looked_up = tuple(dict.fromkeys((*names, *claim.looked_up)))
+    looked_up = tuple(dict.fromkeys((*requested(ruling.look_up), *claim.looked_up)))
     return replace(claim, looked_up=looked_up, open_question=ruling.explanation)
 
 

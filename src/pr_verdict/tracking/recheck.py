@@ -83,6 +83,10 @@ class Recheck:
         is_rewritten = tracked.state.is_standing and self._traces[tracked.key].lost
         return not sees_less or bool(is_rewritten)
 
+    def as_it_stands(self, tracked: TrackedFinding) -> Finding:
+        """One of this job's own findings, at its present lines."""
+        return self._traces[tracked.key].finding
+
     def earlier(self, occasion: Occasion) -> list[EarlierFinding]:
         listed = []
         for before in self._findings:

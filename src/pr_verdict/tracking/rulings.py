@@ -5,8 +5,9 @@ from collections.abc import Sequence
 
 from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.findings import RuledFinding
+from pr_verdict.review.mentions import names_mentioned
 from pr_verdict.review.reconcile import REJECTED_CEILING
-from pr_verdict.review.request import Reply, names_in
+from pr_verdict.review.request import Reply
 from pr_verdict.tracking.coverage import Job
 from pr_verdict.tracking.finding import State, TrackedFinding
 from pr_verdict.tracking.follow import Trace
@@ -28,7 +29,7 @@ def event_for(
     policy, severity = change_set.policy.at(ruled.finding.place.path), ruled.finding.severity
 
     if _is_refuted(ruled, tracked, bool(thread), change_set):
-        names = [name for reply in thread for name in names_in(reply.text)]
+        names = [name for reply in thread for name in names_mentioned(reply.text)]
         return Refuted(code, grounds, why, tuple(names))
     if ruled.disposition == "fixed":
         return Gone(code, grounds, why)

@@ -17,7 +17,9 @@ from pr_verdict.flows.local import OpenedChange, open_local
 from pr_verdict.models.chain import ModelChain
 from pr_verdict.models.protocol import Model
 from pr_verdict.models.usage import Meter
+from pr_verdict.repo.local import open_change
 from pr_verdict.repo.merged import MergedChange
+from pr_verdict.review.budget import OVER_BUDGET
 from pr_verdict.review.pipeline import review
 from pr_verdict.review.replay import Replay
 from pr_verdict.review.reviewers import Reviewers
@@ -63,11 +65,11 @@ class Backtester:
         return Replay(reviewers.meter.total(), failure=self.settings.keys.redact(failure))
 
     def _open(self, change: MergedChange, deadline: Deadline) -> AbstractContextManager[OpenedChange]:
-        return open_local(self.directory, change.parent, change.commit, self.settings, deadline)
+        return open_local(open_change(self.directory, change.parent, change.commit, deadline), self.settings)
 
     def _keep(self, change: MergedChange, replay: Replay) -> None:
         """What a fault cut short is tried again by the next run. What is too large would only be again."""
-        if not all(why == TOO_LARGE or "token_budget" in why for why in replay.unread.values()):
+        if not all(why == TOO_LARGE or why.endswith(OVER_BUDGET) for why in replay.unread.values()):
             return
         try:
             self.store.save(change, replay)

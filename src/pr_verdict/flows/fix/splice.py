@@ -42,6 +42,8 @@ class Text:
         old = self.lines[span.start : span.stop]
         if any("\r" in line.rstrip("\r\n") for line in old):
             raise ValueError("its lines end in a bare carriage return")
+        if not new:
+            return self._spliced(span, ())
         endings = [line[len(line.rstrip("\r\n")) :] for line in self.lines[: span.stop]]
         usual = next(filter(None, reversed(endings)), "\n")
         own = [*endings[span.start : -1], *[usual] * len(new)][: len(new) - 1]

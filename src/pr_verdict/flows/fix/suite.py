@@ -7,8 +7,10 @@ import tempfile
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import IO
 
 from pr_verdict.errors import tolerating
+from pr_verdict.flows.fix.interrupts import uninterrupted
 from pr_verdict.settings.secrets import SECRET_VARIABLES, secrets_in
 
 TAIL_BYTES = 2_000  # test runners end with their summary
@@ -31,26 +33,31 @@ class Suite:
     def run(self) -> Failure | None:
         # A file and not a pipe, which a server left running by the tests would hold open.
         with tempfile.TemporaryFile() as output:
-            process = subprocess.Popen(
-                self.command,
-                shell=True,
-                cwd=self.directory,
-                env=_without_keys(self.environ),
-                stdin=subprocess.DEVNULL,
-                stdout=output,
-                stderr=subprocess.STDOUT,
-                start_new_session=True,
-            )
+            process = None
             try:
+                with uninterrupted():  # or the tests could be running with nobody to stop them
+                    process = self._start(output)
                 code = process.wait(self.seconds)
                 cause = f"exit code {code}" if code else ""
             except subprocess.TimeoutExpired:
                 cause = f"still running after {self.seconds:g} s"
             finally:
-                if process.returncode is None:
+                if process and process.returncode is None:
                     _stop(process)
             output.seek(max(0, output.seek(0, os.SEEK_END) - TAIL_BYTES))
             return Failure(cause, output.read().decode(errors="replace").strip()) if cause else None
+
+    def _start(self, output: IO[bytes]) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            self.command,
+            shell=True,
+            cwd=self.directory,
+            env=_without_keys(self.environ),
+            stdin=subprocess.DEVNULL,
+            stdout=output,
+            stderr=subprocess.STDOUT,
+            start_new_session=True,
+        )
 
 
 def _without_keys(environ: Mapping[str, str]) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from pr_verdict.flows.files import write_whole
 from pr_verdict.text import decode
 
 EVENT, TOOL = "PreToolUse", "ExitPlanMode"
-OUR_COMMAND = re.compile(r"""(^|[\s/'"])pr[-_]verdict['"]?\s+hook(\s|$)""")
+CALLS_US = re.compile(r"""(^|[\s/'"])pr[-_]verdict['"]?\s+hook\b""")
 
 
 class ClaudeSettings:
@@ -28,17 +29,20 @@ class ClaudeSettings:
 
     @property
     def commands(self) -> list[str]:
-        return [
-            hook["command"] for group in self._groups for hook in group.get("hooks", []) if _is_ours(hook)
-        ]
+        return [hook["command"] for hook in self._hooks if _is_ours(hook)]
+
+    @property
+    def users_commands(self) -> list[str]:
+        """Commands that run the hook among other things. A person wrote those, so they are never edited."""
+        others = [str(hook.get("command")) for hook in self._hooks if not _is_ours(hook)]
+        return [command for command in others if CALLS_US.search(command)]
 
     @property
     def seconds(self) -> float | None:
         """The time that our entry allows, if it names one."""
-        for group in self._groups:
-            for hook in filter(_is_ours, group.get("hooks", [])):
-                if isinstance(hook.get("timeout"), int | float):
-                    return float(hook["timeout"])
+        for hook in filter(_is_ours, self._hooks):
+            if isinstance(hook.get("timeout"), int | float):
+                return float(hook["timeout"])
         return None
 
     @property
@@ -66,6 +70,10 @@ class ClaudeSettings:
         groups: list[dict[str, Any]] = self._data.get("hooks", {}).get(EVENT, [])
         return groups
 
+    @property
+    def _hooks(self) -> list[dict[str, Any]]:
+        return [hook for group in self._groups for hook in group.get("hooks", []) if isinstance(hook, dict)]
+
     def _remove_ours(self) -> None:
         for group in [group for group in self._groups if any(map(_is_ours, group.get("hooks", [])))]:
             group["hooks"] = [hook for hook in group["hooks"] if not _is_ours(hook)]
@@ -81,7 +89,18 @@ class ClaudeSettings:
 
 
 def _is_ours(hook: object) -> bool:
-    return isinstance(hook, dict) and bool(OUR_COMMAND.search(str(hook.get("command"))))
+    """Whether the command calls the hook and does no more: no wrapper, variable or second command."""
+    command = str(hook.get("command")).strip() if isinstance(hook, dict) else ""
+    try:
+        words = shlex.split(command)
+    except ValueError:
+        return False
+    if not words or "=" in words[0] or shlex.join(words) != command:
+        return False
+    if Path(words[0]).name == "pr-verdict":
+        return words[1:2] == ["hook"]
+    arguments = [word for word in words[1:] if word not in ("-P", "-I")]
+    return arguments[:3] == ["-m", "pr_verdict", "hook"]
 
 
 def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:

@@ -3,17 +3,18 @@
 import logging
 
 from pr_verdict.errors import GitHubError
+from pr_verdict.flows.pull_request.ask import answer_ask
 from pr_verdict.flows.pull_request.authority import why_not_allowed
 from pr_verdict.flows.pull_request.conclude import record
 from pr_verdict.flows.pull_request.obey import SETTING_ASIDE, Order, named_findings, present_state
-from pr_verdict.flows.pull_request.review import NO_SECRETS, review_pull_request
-from pr_verdict.flows.pull_request.session import Outcome, Session, skipped
+from pr_verdict.flows.pull_request.review import review_pull_request
+from pr_verdict.flows.pull_request.session import NO_SECRETS, Outcome, Session, skipped
 from pr_verdict.github.commands import USAGE, Command, parse_command
 from pr_verdict.github.events import Push, Said
 from pr_verdict.github.markers import SIGNATURE, is_signed
 from pr_verdict.github.plan import plan_withdrawals
 from pr_verdict.github.pull import Pull, read_pull
-from pr_verdict.github.writes import Acknowledge, PostComment, ReplyInThread
+from pr_verdict.github.writes import Acknowledge
 from pr_verdict.tracking.state import TrackingState
 
 log = logging.getLogger(__name__)
@@ -27,7 +28,7 @@ def answer_comment(session: Session, said: Said) -> Outcome:
         if said.replies_to and not is_signed(said.body):
             return review_pull_request(session, Push(said.number, asked=True, reply=said.id))
         return skipped("The comment is not a /verdict command.")
-    if not session.can_write(said.author):
+    if command.name != "ask" and not session.can_write(said.author):
         return skipped(f"{said.author} has no write access, which /verdict commands need.")
     try:
         return _run(session, said, command)
@@ -50,6 +51,8 @@ def honour_dismissal(session: Session, number: int) -> Outcome:
 
 
 def _run(session: Session, said: Said, command: Command) -> Outcome:
+    if command.name == "ask":
+        return answer_ask(session, said, command.reason)
     session.writer(said.number).carry_out([Acknowledge(said.id, said.in_thread)])
     if command.name in ("review", "full"):
         return review_pull_request(session, Push(said.number, asked=True, full=command.name == "full"))
@@ -68,20 +71,14 @@ def _set_aside(session: Session, said: Said, command: Command) -> Outcome:
     session.writer(pull.number).carry_out(plan_withdrawals(pull, session.run_url))
     if why := why_not_allowed(session, pull, said.author):
         return _hint(session, said, f"You cannot set findings aside here: {why}.")
-    order = Order(said.id, said.author, said.created, command, _key_of_thread(pull, said))
+    thread = pull.thread_with(said.id, said.replies_to) if said.in_thread else None
+    order = Order(said.id, said.author, said.created, command, thread.key if thread else "")
     obeyed = present_state(session, pull, [order])
     if command.name == "dismiss" and not _has_set_aside(order, pull, obeyed.state):
         ids = [tracked.id for tracked in obeyed.state.standing][:IDS_NAMED]
         still_open = f"Open now: {', '.join(ids)}." if ids else "No finding is open."
         return _hint(session, said, f"Name an open finding: `/verdict dismiss ID REASON`. {still_open}")
     return record(session, pull, obeyed)
-
-
-def _key_of_thread(pull: Pull, said: Said) -> str:
-    for thread in pull.threads:
-        if said.in_thread and any(comment.id in (said.id, said.replies_to) for comment in thread.comments):
-            return thread.key
-    return ""
 
 
 def _has_set_aside(order: Order, pull: Pull, state: TrackingState) -> bool:
@@ -91,7 +88,5 @@ def _has_set_aside(order: Order, pull: Pull, state: TrackingState) -> bool:
 
 def _hint(session: Session, said: Said, text: str) -> Outcome:
     """Answers a command that cannot be obeyed as typed."""
-    body = SIGNATURE + text
-    reply = ReplyInThread(said.replies_to or said.id, body) if said.in_thread else PostComment(body)
-    session.writer(said.number).carry_out([reply])
+    session.reply_to(said, SIGNATURE + text)
     return skipped(text)

@@ -1,16 +1,17 @@
 """Reviews a pull request's head in the light of what earlier runs remember."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from pr_verdict.errors import ModelError
 from pr_verdict.flows.pull_request.failures import failed_jobs
 from pr_verdict.flows.pull_request.fetching import Fetcher
 from pr_verdict.flows.pull_request.obey import Obeyed
+from pr_verdict.flows.pull_request.replies import Replier
 from pr_verdict.flows.pull_request.session import Session
 from pr_verdict.flows.pull_request.verdict import RunResult
 from pr_verdict.github.pull import Pull
-from pr_verdict.github.threads import Answer, Dispute
+from pr_verdict.github.threads import Answer, Waiting
 from pr_verdict.models.usage import Usage
 from pr_verdict.review.pipeline import mark_repeats, review
 from pr_verdict.review.request import ReviewRequest, Update
@@ -37,7 +38,7 @@ class Rereview:
         fetcher: Fetcher,
         pull: Pull,
         state: TrackingState,
-        disputes: Mapping[str, Dispute],
+        waiting: Mapping[str, Waiting],
         *,
         is_full_asked_for: bool,
     ) -> None:
@@ -45,7 +46,9 @@ class Rereview:
         self._fetcher = fetcher
         self._pull = pull
         self._state = state
-        self._disputes = disputes
+        self._waiting = waiting
+        self._answers: Mapping[str, Answer] = {}
+        self.unanswered: Sequence[str] = ()  # why a question got no answer
         self._summary_usage = Usage()
 
         last = None if is_full_asked_for else state.last_review_by(Job.of(session.settings.review))
@@ -60,7 +63,7 @@ class Rereview:
         self._occasion = Occasion(
             is_full=self._update is None,
             unchanged_since=baseline.head if baseline and self._update and self._update.is_empty else "",
-            threads={key: dispute.thread for key, dispute in disputes.items()},
+            threads={key: replies.thread for key, replies in waiting.items() if replies.objects},
         )
 
     def run(self, reviewers: Reviewers) -> Review:
@@ -83,7 +86,10 @@ class Rereview:
         failures = [cause for path, cause in result.unread.items() if path not in change_set.unread]
         if self._occasion.unchanged_since and failures:  # only a recheck failed; the review still stands
             raise ModelError(failures[0])
-        return result
+        replier = Replier(change_set, self._recheck, reviewers, self._session.client.site)
+        self._answers = replier.answers(self._state, self._waiting, result)
+        self.unanswered = replier.failures
+        return replace(result, usage=reviewers.meter.total())
 
     def without_repeats(self, result: Review, latest: TrackingState, reviewers: Reviewers) -> Review:
         """Another run may have posted the same findings, in other words, while this one was reading."""
@@ -111,7 +117,7 @@ class Rereview:
             policy=self._posting,
             new_keys=state.keys - latest.state.keys,
             files=self._change_set.by_path,
-            answers=self._answers(result),
+            answers=self._answers,
             caveats=caveats,
         )
 
@@ -129,13 +135,3 @@ class Rereview:
             return None
         token_budget = self._session.settings.models.token_budget
         return update_since(then, self._change_set, self._recheck.names, token_budget)
-
-    def _answers(self, result: Review) -> dict[str, Answer]:
-        answers = {}
-        for tracked in self._state.standing:
-            dispute, ruled = self._disputes.get(tracked.key), result.rechecks.get(tracked.id)
-            if dispute and ruled and self._recheck.is_own(tracked):
-                answers[tracked.key] = Answer(
-                    dispute.reply, ruled.explanation, ruled.disposition == "confirmed"
-                )
-        return answers

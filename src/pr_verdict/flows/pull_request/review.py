@@ -10,23 +10,16 @@ from pr_verdict.flows.pull_request.failures import mark_error
 from pr_verdict.flows.pull_request.fetching import Fetcher, open_fetcher
 from pr_verdict.flows.pull_request.obey import present_state
 from pr_verdict.flows.pull_request.rereview import Rereview
-from pr_verdict.flows.pull_request.session import Outcome, Session, skipped
+from pr_verdict.flows.pull_request.session import NO_SECRETS, Outcome, Session, skipped
 from pr_verdict.github.events import Push
 from pr_verdict.github.memory import load_state
 from pr_verdict.github.plan import plan_withdrawals
 from pr_verdict.github.pull import Pull, read_pull
-from pr_verdict.github.threads import Dispute, disputes
-from pr_verdict.review.reviewers import Reviewers
+from pr_verdict.github.threads import Waiting, waiting_replies
 from pr_verdict.tracking.coverage import Job
 from pr_verdict.tracking.state import TrackingState
 
 log = logging.getLogger(__name__)
-
-PUBLISHING_SHARE = 0.1  # of the timeout is kept from the models, so that what they did find is posted
-PUBLISHING_SECONDS = 45
-NO_SECRETS = (
-    "A fork's or Dependabot's run has no secrets. Someone with write access can comment /verdict review."
-)
 
 
 def review_pull_request(session: Session, push: Push) -> Outcome:
@@ -36,9 +29,7 @@ def review_pull_request(session: Session, push: Push) -> Outcome:
         pull = _read(session, push, with_issues=CLOSED_ISSUES in session.settings.review.spec)
         if not pull.is_open:
             return skipped("The pull request is closed.")
-        if push.reply and not any(
-            each.id == push.reply for thread in pull.threads for each in thread.comments
-        ):
+        if push.reply and not pull.thread_with(push.reply):
             return skipped("The reply is not under one of the bot's findings.")
         try:
             session.writer(pull.number).carry_out(plan_withdrawals(pull, session.run_url))
@@ -77,19 +68,19 @@ def _review(session: Session, fetcher: Fetcher, pull: Pull, push: Push) -> Outco
     if session.bad_input:
         raise session.bad_input
     try:
-        reviewers = _reviewers(session)
+        reviewers = session.reviewers()
     except MissingKeyError:
         if session.lacks_secrets:
             return skipped(NO_SECRETS)
         raise
     state = present_state(session, pull).state
-    disputed = _disputes(session, pull, state, push)
-    if push.reply and not disputed:
+    waiting = _replies_to_answer(session, pull, state, push)
+    if push.reply and not waiting:
         return skipped("The reply awaits no answer from this run.")
-    if state.scope != pull.scope or push.full or disputed:
+    if state.scope != pull.scope or push.full or waiting:
         fetcher.meanwhile(reviewers.warm)
 
-    rereview = Rereview(session, fetcher, pull, state, disputed, is_full_asked_for=push.full)
+    rereview = Rereview(session, fetcher, pull, state, waiting, is_full_asked_for=push.full)
     result = rereview.run(reviewers)
 
     now = read_pull(session.client, pull.number)
@@ -99,22 +90,18 @@ def _review(session: Session, fetcher: Fetcher, pull: Pull, push: Push) -> Outco
     result = rereview.without_repeats(result, latest.state, reviewers)
     # Whoever asks for a full review gets one to read, unless another run has just posted one.
     is_news = push.full and len(now.reviews) == len(pull.reviews)
-    return conclude(session, now, replace(rereview.settle(result, latest), is_news=is_news))
+    outcome = conclude(session, now, replace(rereview.settle(result, latest), is_news=is_news))
+    if rereview.unanswered and push.reply:  # answering was all that this run was for
+        return replace(outcome, message=rereview.unanswered[0], fails=True)
+    return replace(outcome, warnings=(*outcome.warnings, *rereview.unanswered))
 
 
-def _reviewers(session: Session) -> Reviewers:
-    settings = session.settings
-    reserve = min(PUBLISHING_SECONDS, settings.run.timeout * PUBLISHING_SHARE)
-    deadline = session.deadline.within(session.deadline.remaining() - reserve)
-    return Reviewers.named_in(settings.models, settings.keys, deadline)
-
-
-def _disputes(session: Session, pull: Pull, state: TrackingState, push: Push) -> dict[str, Dispute]:
+def _replies_to_answer(session: Session, pull: Pull, state: TrackingState, push: Push) -> dict[str, Waiting]:
     """Each reply starts a run, so a run that a reply started leaves the others to theirs."""
-    waiting = disputes(pull, state, lambda login: login == pull.author or session.can_write(login))
+    waiting = waiting_replies(pull, state, lambda login: login == pull.author or session.can_write(login))
     if not push.reply:
         return waiting
-    return {key: dispute for key, dispute in waiting.items() if dispute.reply == push.reply}
+    return {key: replies for key, replies in waiting.items() if replies.newest == push.reply}
 
 
 def _after_failure(session: Session, pull: Pull, push: Push, error: VerdictError) -> Outcome:

@@ -7,14 +7,23 @@ from dataclasses import dataclass, field
 from pr_verdict.deadline import Deadline
 from pr_verdict.errors import InputError
 from pr_verdict.github.client import Client
+from pr_verdict.github.events import Said
 from pr_verdict.github.lookups import CAN_WRITE, file_text, permission_of
 from pr_verdict.github.pull import Pull
 from pr_verdict.github.writer import Writer
+from pr_verdict.github.writes import PostComment, ReplyInThread
 from pr_verdict.report.report import Report
 from pr_verdict.review.decide import Verdict
+from pr_verdict.review.reviewers import Reviewers
 from pr_verdict.settings import Settings
 from pr_verdict.settings.file import SETTINGS_PATH, SettingsFile
 from pr_verdict.settings.parsing import parse_settings
+
+PUBLISHING_SHARE = 0.1  # of the timeout is kept from the models, so that what they did find is posted
+PUBLISHING_SECONDS = 45
+NO_SECRETS = (
+    "A fork's or Dependabot's run has no secrets. Someone with write access can comment /verdict review."
+)
 
 
 @dataclass(frozen=True)
@@ -32,6 +41,16 @@ class Session:
 
     def writer(self, number: int) -> Writer:
         return Writer(self.client, number, dry_run=self.settings.posting.dry_run)
+
+    def reply_to(self, said: Said, body: str) -> None:
+        reply = ReplyInThread(said.replies_to or said.id, body) if said.in_thread else PostComment(body)
+        self.writer(said.number).carry_out([reply])
+
+    def reviewers(self) -> Reviewers:
+        """Raises `MissingKeyError`."""
+        reserve = min(PUBLISHING_SECONDS, self.settings.run.timeout * PUBLISHING_SHARE)
+        deadline = self.deadline.within(self.deadline.remaining() - reserve)
+        return Reviewers.named_in(self.settings.models, self.settings.keys, deadline)
 
     def can_write(self, login: str) -> bool:
         return self._permission(login) in CAN_WRITE

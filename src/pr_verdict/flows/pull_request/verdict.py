@@ -1,11 +1,13 @@
 """Decides what a pull request's state comes to, and puts that in a report. Pure."""
 
 import re
+import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from pr_verdict.github.memory import is_vetoed, last_posted, spent
+from pr_verdict.github.memory import UNREADABLE_BLOCK, is_vetoed, last_posted, spent, thread_addresses
 from pr_verdict.github.plan import Conclusion
+from pr_verdict.github.posts import ACTIONS_BOT
 from pr_verdict.github.pull import Pull
 from pr_verdict.github.threads import Answer
 from pr_verdict.repo.diff import FileChange
@@ -20,7 +22,6 @@ APPROVAL_SETTING = (
     'GitHub does not let this token approve. Turn on "Allow GitHub Actions to create and approve '
     'pull requests" in Settings > Actions > General, or set `approve: false`'
 )
-UNREADABLE_BLOCK = "An earlier block stands, since the marker that listed its findings can no longer be read."
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,8 @@ def conclusion_of(result: RunResult, pull: Pull, site: str, run_url: str) -> Con
         report,
         site=site,
         run_url=run_url,
-        threads=_threads(pull, state),
+        threads=thread_addresses(pull, state),
+        hand_off=_hand_off(pull, site),
         caveats=caveats,
         earlier_cost=spent(pull),
     )
@@ -107,7 +109,8 @@ def _is_dependency_bot(pull: Pull) -> bool:
     return bool(is_machine and DEPENDENCY_TOOL.search(login))
 
 
-def _threads(pull: Pull, state: TrackingState) -> dict[str, str]:
-    """By id, the address of each finding's first thread."""
-    ids = {tracked.key: tracked.id for tracked in state.findings}
-    return {ids[thread.key]: thread.comments[0].url for thread in reversed(pull.threads) if thread.key in ids}
+def _hand_off(pull: Pull, site: str) -> str:
+    words = ["pr-verdict", "findings", f"{site}/pull/{pull.number}"]
+    if pull.viewer != ACTIONS_BOT:
+        words += ["--bot", pull.viewer]
+    return shlex.join(words)

@@ -21,13 +21,13 @@ class ReviewMarker:
 
 @dataclass(frozen=True)
 class ThreadMarker:
-    """Says what one of the bot's comments in a finding's thread is."""
+    """Says what one of the bot's comments is."""
 
-    kind: str  # finding, answer, closed, reopened, raised (to a block) or eased (to a note)
-    key: str  # the finding's
+    kind: str  # finding, answer, asked, closed, reopened, raised (to a block) or eased (to a note)
+    key: str  # the finding's; empty for an answer outside a finding's thread
     finding: TrackedFinding | None = None  # a spare copy, for when the review's own marker is lost
     to: int = 0  # the reply that it answers
     cost: float | None = 0.0
     title: str = ""  # these three say who dismissed what and why, for later pull requests
-    by: str = ""
+    by: str = ""  # also who asked
     why: str = ""

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 
 from pr_verdict.repo.merged import MergedChange
 from pr_verdict.report.measure.backtest_result import PastChange, PastFinding, status_of, total_usage
-from pr_verdict.report.measure.page import Heading, Item, Paragraph, Part, Verbatim, dollars
+from pr_verdict.report.measure.page import Heading, Item, Paragraph, Part, Verbatim
 from pr_verdict.report.report import label
 from pr_verdict.review.replay import Gate, Replay, gates, thresholds_for
-from pr_verdict.text import count, first_few, shorten
+from pr_verdict.text import count, dollars, first_few, shorten
 
 BAR_LENGTH = 30
 TITLE_LENGTH = 80

@@ -44,10 +44,6 @@ class Verbatim:
 Part = Heading | Paragraph | Item | Table | Verbatim
 
 
-def dollars(cost: float) -> str:
-    return f"${cost:,.2f}" if cost >= 0.1 or not cost else f"${cost:.3f}"
-
-
 def as_markdown(page: Sequence[Part]) -> str:
     return "\n\n".join(map(_markdown, page))
 

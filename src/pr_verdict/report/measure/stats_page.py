@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping
 
-from pr_verdict.report.measure.page import Heading, Paragraph, Part, Table, Verbatim, dollars
+from pr_verdict.report.measure.page import Heading, Paragraph, Part, Table, Verbatim
 from pr_verdict.report.measure.stats_result import OUTCOMES, Stats, tally
-from pr_verdict.text import count, first_few
+from pr_verdict.text import count, dollars, first_few
 
 FOLDERS_SHOWN = 15
 NAMED = 5

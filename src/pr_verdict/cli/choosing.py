@@ -1,0 +1,88 @@
+"""Opens the change that the flags of `review` and `verify` name."""
+
+from argparse import Namespace
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import replace
+from pathlib import Path
+
+from pr_verdict.cli.console import say
+from pr_verdict.context.documents import CLOSED_ISSUES
+from pr_verdict.context.narrowing import as_pattern, narrowed
+from pr_verdict.deadline import Deadline
+from pr_verdict.errors import InputError
+from pr_verdict.flows.local import OpenedChange, open_local
+from pr_verdict.flows.pull_request.preview import open_pull
+from pr_verdict.flows.pull_request.session import Session
+from pr_verdict.github.client import Client
+from pr_verdict.github.endpoints import Endpoints
+from pr_verdict.repo.change import Change
+from pr_verdict.repo.local import open_change, open_commit, open_git, open_staged
+from pr_verdict.settings import Settings
+
+
+@contextmanager
+def open_chosen(
+    options: Namespace,
+    environ: Mapping[str, str],
+    settings: Settings,
+    deadline: Deadline,
+    tell: Callable[[str], None],
+) -> Iterator[OpenedChange]:
+    if options.url:
+        opening = open_pull(*open_session(options, settings, deadline, tell))
+    else:
+        if CLOSED_ISSUES in settings.review.spec:
+            say("A local change closes no issues, so none is read as a spec.")
+        opening = open_local(_local_change(options, environ, deadline), settings)
+    with opening as opened:
+        yield replace(opened, change_set=narrowed(opened.change_set, _patterns(options, deadline)))
+
+
+def open_session(
+    options: Namespace, settings: Settings, deadline: Deadline, tell: Callable[[str], None]
+) -> tuple[Session, int]:
+    """Also gives the pull request's number."""
+    if options.repo or options.base or options.head or options.staged or options.commit is not None:
+        raise InputError("Give a pull request's URL, or flags that name a local change, but not both.")
+    if "/pull" not in options.url:
+        raise InputError(f"{options.url!r} is not a pull request's URL. For a branch, use --base or --head.")
+    repository, number = Endpoints.named_in(settings.github).parse_pull_url(options.url)
+    client = Client(settings.github, settings.keys, repository, deadline)
+    return Session(settings, client, deadline, tell), number
+
+
+def why_empty(options: Namespace, base: str) -> str:
+    if options.staged:
+        return "Nothing is staged."
+    if options.commit:
+        return f"{options.commit} changes no file."
+    return f"{options.head or 'The work tree'} has no changes against {base}. Name another with --base."
+
+
+def _local_change(
+    options: Namespace, environ: Mapping[str, str], deadline: Deadline
+) -> AbstractContextManager[Change]:
+    ways = [options.staged, options.commit is not None, bool(options.base or options.head)]
+    if sum(ways) > 1:
+        raise InputError("--staged, --commit, and --base with --head each name a change. Give one of them.")
+    directory = options.repo or Path()
+    if options.staged:
+        return open_staged(directory, _index_of_hook(environ), deadline)
+    if options.commit is not None:
+        return open_commit(directory, options.commit, deadline)
+    return open_change(directory, options.base, options.head, deadline)
+
+
+def _index_of_hook(environ: Mapping[str, str]) -> Path | None:
+    """`git commit -a` and `git commit FILE` stage into another index, and name it to their hooks."""
+    named = environ.get("GIT_INDEX_FILE")
+    return Path(named).absolute() if named and Path(named).is_file() else None
+
+
+def _patterns(options: Namespace, deadline: Deadline) -> list[str]:
+    if not options.path or options.url:
+        return list(options.path)
+    here = (options.repo or Path()).resolve()
+    root = open_git(here, deadline).directory
+    return [as_pattern(given, root, here) for given in options.path]
