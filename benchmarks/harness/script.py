@@ -7,7 +7,16 @@ from dataclasses import dataclass
 
 from benchmarks.harness.changes import Change, File, Line
 from standins.models import Call
-from standins.reviewer import candidate, claims_of, diff_of, is_summarising, is_verifying, ruling
+from standins.reviewer import (
+    candidate,
+    claims_of,
+    diff_of,
+    is_answering,
+    is_finding,
+    is_summarising,
+    is_verifying,
+    ruling,
+)
 
 Shown = Mapping[str, set[str]]  # each file in a prompt, with its lines, stripped
 
@@ -86,7 +95,7 @@ def in_sight(defects: Iterable[Defect], shown: Shown) -> list[Defect]:
 
 
 def shown_to_finder(call: Call) -> Shown:
-    files = {} if is_verifying(call) or is_summarising(call) else diff_of(call.prompt)
+    files = diff_of(call.prompt) if is_finding(call) else {}
     return {path: {line[1:].strip() for line in lines} for path, lines in files.items()}
 
 
@@ -96,6 +105,8 @@ def answer(call: Call, defects: Sequence[Defect]) -> list[dict[str, object]]:
         return [
             {"summary": SUMMARY, "places": [f"{each.path}:{each.line} - {each.title}" for each in defects]}
         ]
+    if is_answering(call):
+        return [{"answer": VERIFIED, "places": [f"{each.path}:{each.line}" for each in defects]}]
     if is_verifying(call):
         return [ruling(claim, explanation=VERIFIED) for claim in claims_of(call.prompt)]
     return [defect.as_candidate | _labels(call) for defect in in_sight(defects, shown_to_finder(call))]

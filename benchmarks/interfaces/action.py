@@ -10,6 +10,7 @@ from benchmarks.harness.stage import Run, Stage, staged
 from standins.github import events
 from standins.github.pulls import PullRequest
 from standins.models import KEYS
+from standins.reviewer import is_answering
 
 Runs = Iterator[tuple[str, Run]]
 
@@ -58,8 +59,16 @@ def conversation(change: Change, latency: bool) -> Runs:
         yield "the same commit again", at.act(events.pull_request(at.pull))
         reply = at.pull.reply(at.pull.threads[0], "The caller checks this already.")
         yield "a reply in a thread", at.act(events.pull_request_review_comment(reply))
+        question = at.pull.reply(at.pull.threads[0], "Which input triggers it?")
+        yield "a question in a thread", _asking(at.act(events.pull_request_review_comment(question)))
+        yield "/verdict ask", _asking(at.say("/verdict ask What does this change do?", ("skipped",)))
         yield "/verdict review", at.say("/verdict review")
         yield "/verdict override", at.say("/verdict override It is urgent.", ("commented",))
+
+
+def _asking(run: Run) -> Run:
+    run.require(any(map(is_answering, run.calls)), "The question was not answered")
+    return run
 
 
 def pushes(change: Change, latency: bool, with_findings: bool) -> Runs:

@@ -37,6 +37,8 @@ SCALES = (
 )
 FIVE_A_MINUTE = (5, 60)
 PUSH_SHARE, TWO_MODEL_RATIO, GROWTH = 0.4, 1.3, 10
+# The most seconds outside model calls.
+SECONDS = {"findings": 1, "review --staged, one file": 1}
 # a run, the run that it is held against, the figure, the most that the ratio may be
 COMPARISONS = (
     ("push to the median file", "first review", "input", PUSH_SHARE),
@@ -132,6 +134,8 @@ GROUPS: dict[str, Callable[[Inputs], Runs]] = {
 def targets(rows: Mapping[str, Figures]) -> Iterator[Target]:
     for name, figures in rows.items():
         subject, _, what = name.partition(": ")
+        if what in SECONDS:
+            yield Target(f"{name} (seconds outside model calls)", figures["outside"], SECONDS[what])
         for row, other, figure, most in COMPARISONS:
             if what == row:
                 reference = rows[f"{subject}: {other}"][figure]

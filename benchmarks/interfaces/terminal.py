@@ -9,8 +9,10 @@ from benchmarks.harness.changes import Change
 from benchmarks.harness.script import VERIFIED, Defect, answer, shown_to_finder
 from benchmarks.harness.stage import Run, product
 from benchmarks.interfaces.action import Runs, Scene, scene
+from standins.github import events
 from standins.models import Call
-from standins.reviewer import claims_of, is_verifying, ruling
+from standins.repos import git
+from standins.reviewer import claims_of, is_editing, is_verifying, ruling
 
 CLEAN, FINDINGS = 0, 1
 MOST_PLAN_STEPS = 100
@@ -21,7 +23,8 @@ class Terminal:
     def __init__(self, at: Scene) -> None:
         self._stage = stage = at.stage
         self.checkout = stage.repo.clone(stage.folder / "checkout", branch=at.pull.branch)
-        own = {"PATH": os.environ["PATH"], "HOME": str(stage.folder), "GITHUB_TOKEN": stage.github.token}
+        token = stage.github.new_token(at.pull.author)
+        own = {"PATH": os.environ["PATH"], "HOME": str(stage.folder), "GITHUB_TOKEN": token}
         self._env = own | stage.models.env | stage.models.keys | stage.github.endpoints
 
     def run(self, arguments: Sequence[object], code: int, prints: str, stdin: str = "") -> Run:
@@ -39,12 +42,48 @@ def commands(change: Change, latency: bool) -> Runs:
         yield "review --show-prompt", terminal.run(["review", "--show-prompt"], CLEAN, at.defects[0].code)
         findings = json.dumps([defect.as_candidate for defect in at.defects])
         yield "verify", terminal.run(["verify", "-"], FINDINGS, title, findings)
+        yield from _parts(at, terminal)
+        yield from _posted(at, terminal)
         yield from _plans(change, at, terminal)
         at.stage.models.respond = _Fixing(at.defects)
         yield (
             "fix, with instant tests",
             terminal.run(["fix", "--yes", "--test", "true"], CLEAN, "Nothing blocks"),
         )
+
+
+def _parts(at: Scene, terminal: Terminal) -> Runs:
+    defect, checkout = at.defects[0], terminal.checkout
+    yield "review --path, one file", terminal.run(["review", "--path", defect.path], FINDINGS, defect.title)
+    git(checkout, "reset", "--soft", git(checkout, "merge-base", "HEAD", at.pull.base_tip))
+    yield "review --staged, every file", terminal.run(["review", "--staged"], FINDINGS, defect.title)
+    git(checkout, "reset")
+    git(checkout, "add", "--", defect.path)
+    yield "review --staged, one file", terminal.run(["review", "--staged"], FINDINGS, defect.title)
+    git(checkout, "commit", "--message", "Handle missing values")
+    yield "review --commit, one file", terminal.run(["review", "--commit", "HEAD"], FINDINGS, defect.title)
+    git(checkout, "reset", "--hard", at.pull.head)
+
+
+def _posted(at: Scene, terminal: Terminal) -> Runs:
+    """The commands that start from what the bot has posted."""
+    at.act(events.pull_request(at.pull))
+    url, title = at.pull.url, at.defects[0].title
+    yield "findings", terminal.run(["findings", url], FINDINGS, title)
+    yield "stats", terminal.run(["stats", url.partition("/pull/")[0]], CLEAN, "1 pull request")
+    yield "backtest, 5 changes", terminal.run(["backtest", "--last", 5, "--yes"], CLEAN, "5 ")
+    fixing = ["fix", url, "--yes", "--test", "true"]
+    at.stage.models.respond = _Fixing(at.defects, is_posted=True)
+    yield "fix PR_URL, with instant tests", terminal.run(fixing, CLEAN, "Nothing blocks")
+    git(terminal.checkout, "reset", "--hard")
+
+    # Without their inline comments, the findings have no suggestion.
+    for thread in list(at.pull.threads):
+        at.pull.delete(thread.comments[0])
+    run = terminal.run(fixing, CLEAN, "Nothing blocks")
+    run.require(any(map(is_editing, run.calls)), "The model wrote no fix")
+    yield "fix PR_URL, the model writes the fixes", run
+    git(terminal.checkout, "reset", "--hard")
 
 
 def _plans(change: Change, at: Scene, terminal: Terminal) -> Runs:
@@ -72,13 +111,17 @@ def _plans(change: Change, at: Scene, terminal: Terminal) -> Runs:
 class _Fixing:
     """Reports the defects in the first round, and finds them fixed in the second."""
 
-    def __init__(self, defects: Sequence[Defect]) -> None:
-        self._defects = defects
+    def __init__(self, defects: Sequence[Defect], *, is_posted: bool = False) -> None:
+        self._all = defects
+        self._defects = [] if is_posted else defects
 
     def __call__(self, call: Call) -> object:
         if "at_odds" in call.fields:
             numbers = range(1, call.prompt.count("\nBefore:\n") + 1)
             return [{"fix": number, "explanation": VERIFIED, "at_odds": False} for number in numbers]
+        if is_editing(call):
+            own = next(each for each in self._all if each.title in call.prompt)
+            return [{"location": f"{own.path}:{own.line}", "old": own.code, "new": own.fix}]
         if not is_verifying(call):
             return answer(call, self._defects)
         self._defects = []

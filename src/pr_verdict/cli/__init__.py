@@ -14,7 +14,7 @@ from typing import NoReturn
 from pr_verdict.cli.arguments import EXIT_ERROR, EXIT_INTERRUPTED, is_hook_call, parse
 
 # New objects. A run makes millions and few cycles; at Python's own pace, collecting takes a quarter of it.
-COLLECT_AFTER = 1_000_000
+COLLECT_AFTER = 2_000_000
 EXIT_HOOK_FAILED = 1  # Claude Code shows the error and goes on; 2 would block the plan
 
 

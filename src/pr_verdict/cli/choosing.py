@@ -12,10 +12,6 @@ from pr_verdict.context.narrowing import as_pattern, narrowed
 from pr_verdict.deadline import Deadline
 from pr_verdict.errors import InputError
 from pr_verdict.flows.local import OpenedChange, open_local
-from pr_verdict.flows.pull_request.preview import open_pull
-from pr_verdict.flows.pull_request.session import Session
-from pr_verdict.github.client import Client
-from pr_verdict.github.endpoints import Endpoints
 from pr_verdict.repo.change import Change
 from pr_verdict.repo.local import open_change, open_commit, open_git, open_staged
 from pr_verdict.settings import Settings
@@ -30,26 +26,15 @@ def open_chosen(
     tell: Callable[[str], None],
 ) -> Iterator[OpenedChange]:
     if options.url:
-        opening = open_pull(*open_session(options, settings, deadline, tell))
+        from pr_verdict.cli.pull_requests import open_url
+
+        opening = open_url(options, settings, deadline, tell)
     else:
         if CLOSED_ISSUES in settings.review.spec:
             say("A local change closes no issues, so none is read as a spec.")
         opening = open_local(_local_change(options, environ, deadline), settings)
     with opening as opened:
         yield replace(opened, change_set=narrowed(opened.change_set, _patterns(options, deadline)))
-
-
-def open_session(
-    options: Namespace, settings: Settings, deadline: Deadline, tell: Callable[[str], None]
-) -> tuple[Session, int]:
-    """Also gives the pull request's number."""
-    if options.repo or options.base or options.head or options.staged or options.commit is not None:
-        raise InputError("Give a pull request's URL, or flags that name a local change, but not both.")
-    if "/pull" not in options.url:
-        raise InputError(f"{options.url!r} is not a pull request's URL. For a branch, use --base or --head.")
-    repository, number = Endpoints.named_in(settings.github).parse_pull_url(options.url)
-    client = Client(settings.github, settings.keys, repository, deadline)
-    return Session(settings, client, deadline, tell), number
 
 
 def why_empty(options: Namespace, base: str) -> str:

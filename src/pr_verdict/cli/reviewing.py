@@ -6,17 +6,15 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from pr_verdict.cli.arguments import EXIT_CLEAN, EXIT_ERROR
+from pr_verdict.cli.arguments import EXIT_CLEAN
 from pr_verdict.cli.backstop import TimeLimit
-from pr_verdict.cli.choosing import open_chosen, open_session, why_empty
+from pr_verdict.cli.choosing import open_chosen, why_empty
 from pr_verdict.cli.console import present, progress, read_settings, say
-from pr_verdict.cli.github_token import require_token, with_gh_token
+from pr_verdict.cli.github_token import with_gh_token
 from pr_verdict.deadline import Deadline
-from pr_verdict.errors import GitHubError, InputError, VerdictError, tolerating
+from pr_verdict.errors import VerdictError
 from pr_verdict.flows.local import ready_reviewers
-from pr_verdict.flows.pull_request.review import mark_stopped, review_pull_request
 from pr_verdict.flows.verify import read_candidates
-from pr_verdict.github.events import Push
 from pr_verdict.report.report import Report
 from pr_verdict.review.pipeline import finder_prompts
 from pr_verdict.review.pipeline import review as run_review
@@ -31,9 +29,9 @@ def time_limit(options: Namespace, environ: Mapping[str, str]) -> TimeLimit | No
     settings, started = read_settings(options, environ), time.time()
 
     def mark_the_commit(error: VerdictError) -> int:
-        session, number = open_session(options, with_gh_token(settings, environ), Deadline(0), say)
-        with tolerating(GitHubError):
-            mark_stopped(replace(session, started=started), Push(number, asked=True))
+        from pr_verdict.cli.pull_requests import mark_commit_failed
+
+        mark_commit_failed(options, _settings(options, environ), started)
         raise error
 
     if options.command == "review" and options.post:
@@ -45,7 +43,11 @@ def review(options: Namespace, environ: Mapping[str, str]) -> int:
     settings = _settings(options, environ)
     if options.show_prompt:
         return _show_prompts(options, environ, settings)
-    return _post(options, settings) if options.post else _print_review(options, environ, settings, None)
+    if options.post:
+        from pr_verdict.cli.pull_requests import post
+
+        return post(options, settings)
+    return _print_review(options, environ, settings, None)
 
 
 def verify(options: Namespace, environ: Mapping[str, str]) -> int:
@@ -79,19 +81,3 @@ def _show_prompts(options: Namespace, environ: Mapping[str, str], settings: Sett
     if not prompts:
         say("Nothing reviewable changed, so there is no prompt.")
     return EXIT_CLEAN
-
-
-def _post(options: Namespace, settings: Settings) -> int:
-    if not options.url:
-        raise InputError("--post needs a pull request. Give its URL.")
-    if options.path:
-        raise InputError("A posted verdict is about the whole change. Leave out --path or --post.")
-    require_token(settings, "--post")
-    with progress() as tell:
-        session, number = open_session(options, settings, Deadline(settings.run.timeout), tell)
-        outcome = review_pull_request(session, Push(number, asked=True))
-    for warning in outcome.warnings:
-        say(warning)
-    code = present(outcome.report, options.format, settings) if outcome.report else EXIT_ERROR
-    say(outcome.review_url or outcome.message)
-    return code

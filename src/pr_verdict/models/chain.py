@@ -9,10 +9,9 @@ from pr_verdict.deadline import Deadline
 from pr_verdict.errors import InputError, ModelError, TooLargeError
 from pr_verdict.models.failures import Failure, Kind
 from pr_verdict.models.protocol import Answer, Item, Prompt
-from pr_verdict.models.provider import Tokens
 from pr_verdict.models.route import Route, routes_for
 from pr_verdict.models.trace import Trace
-from pr_verdict.models.usage import Charge, Meter
+from pr_verdict.models.usage import Meter
 from pr_verdict.settings import Keys, ModelSettings
 
 log = logging.getLogger(__name__)
@@ -53,7 +52,6 @@ class ModelChain:
             first.service.provider()
         except Failure as failure:
             log.debug("%s is not ready: %s", first.name, failure.describe(self._redact))
-        Charge(first.service.seller, first.model, Tokens(0, 0)).cost()
 
     def ask(
         self, prompt: Prompt, item: type[Item], check: Callable[[list[Item]], None] | None = None

@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 
 from pr_verdict.errors import ModelError
 from pr_verdict.models.provider import Tokens
@@ -16,6 +17,7 @@ log = logging.getLogger(__name__)
 # Google's own client reckons a third of a token for an ASCII character and 1.5 for any other.
 ASCII_CHARACTERS_A_TOKEN = 3
 TOKENS_AN_OTHER_CHARACTER = 1.5
+SENDING_SECONDS = 0.2  # by then a request has left
 
 
 def estimate_tokens(text: str) -> int:
@@ -73,6 +75,14 @@ class Charge:
             return None
 
 
+@cache
+def _load_prices_soon() -> None:
+    """The price list is slow to load, and a run has nothing else to do while its first call is under way."""
+    timer = threading.Timer(SENDING_SECONDS, Charge("google", "gemini", Tokens(0, 0)).cost)
+    timer.daemon = True
+    timer.start()
+
+
 class Meter:
     """Shared by every chain and thread of a run. `budget` is in input tokens."""
 
@@ -96,6 +106,7 @@ class Meter:
                     f"token_budget ({self._budget:,}). Raise token_budget, or exclude files."
                 )
             self._committed += estimate
+        _load_prices_soon()
         started = time.monotonic()
         try:
             yield

@@ -15,6 +15,7 @@ MAX_LINE = 400  # a longer line is minified or data
 MAX_COMMENT_LINES = 15  # above a definition; more is a licence or a manual
 
 _DEFINE = re.compile(r"\s*#\s*define\s+")
+_BEFORE_CALLED = re.compile(r"(.*[=(]\s*|\s*((return|assert|await|if|yield) )*)[\w.]+")
 _BEFORE_DECLARED = re.compile(r"""(?!\s*(import|use|return)\b)[\w\s<>\[\]*&,?"']*(?<!\w)""")
 _AFTER_DECLARED = re.compile(r"""["'?!]?(\[\w*\])?\s*(:(?!:)|[?+]?=(?!=)|;)""")
 
@@ -51,11 +52,13 @@ class Source:
 
     def definition_at(self, line: int, name: str) -> Definition | None:
         """The function, type, constant or field that this line defines under that name."""
+        text = self.lines[line - 1]
+        if _is_only_called(text, name):  # most uses are, and this spares parsing their files
+            return None
         scopes = self.scopes(line)
         for scope in scopes:
             if scope.line == line and scope.name == name:
                 return scope
-        text = self.lines[line - 1]
         if any(scope.is_function for scope in scopes) or len(text) > MAX_LINE or not _declares(text, name):
             return None
         return Definition(name, line, block_end(self.lines, line), is_function=False)
@@ -70,6 +73,11 @@ class Source:
     def may_show(self, line: int) -> bool:
         text = self.lines[line - 1]
         return len(text) <= MAX_LINE and "\0" not in text
+
+
+def _is_only_called(line: str, name: str) -> bool:
+    before, _, after = line.partition(f".{name}(")
+    return bool(after) and line.count(name) == 1 and bool(_BEFORE_CALLED.fullmatch(before[-MAX_LINE:]))
 
 
 def _declares(line: str, name: str) -> bool:
