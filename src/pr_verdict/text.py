@@ -2,6 +2,7 @@
 
 import codecs
 import hashlib
+import json
 import re
 from collections.abc import Iterable, Sequence
 from itertools import groupby
@@ -56,6 +57,11 @@ def printable(text: str) -> str:
 def inert(text: str) -> str:
     """Text that neither a terminal nor an Actions runner will take as a command."""
     return COMMAND_START.sub("\u200b", printable(text))
+
+
+def to_json(value: object, indent: int | None = 2) -> str:
+    # `##[` can only be inside a string, where the escape reads back the same and no runner obeys it.
+    return json.dumps(value, indent=indent).replace("##[", "#\\u0023[")
 
 
 def shorten(text: str, limit: int) -> str:

@@ -1,7 +1,7 @@
 import pytest
 
 from pr_verdict.context.related.outline import KINDS
-from pr_verdict.context.related.sources import Source
+from pr_verdict.context.related.sources import SourceFile
 from pr_verdict.repo.kinds import is_secret_path
 
 # In each, line 3 lies in the function `work`, and the last line lies outside it.
@@ -30,7 +30,7 @@ FUNCTIONS = {
 
 @pytest.mark.parametrize(("path", "text"), FUNCTIONS.items())
 def test_the_function_around_a_line(path, text):
-    source = Source(path, text)
+    source = SourceFile(path, text)
     assert source.function_at(3).name == "work"
     assert source.function_at(len(source.lines)) is None
 
@@ -44,7 +44,7 @@ def test_every_grammar_has_an_example():
     "text", ["}}} def (((\n\0\n", "def f():\r  x\rclass\x0c\n\n", "function f() {\n" * 300]
 )
 def test_broken_source_is_outlined_within_its_lines(path, text):
-    source = Source(path, text)
+    source = SourceFile(path, text)
     assert all(1 <= found.line <= found.end <= len(source.lines) for found in source.definitions)
 
 
@@ -59,7 +59,7 @@ def test_broken_source_is_outlined_within_its_lines(path, text):
     ],
 )
 def test_constants_are_definitions(path, text, end):
-    found = Source(path, text).definition_at(1, "LIMIT")
+    found = SourceFile(path, text).definition_at(1, "LIMIT")
     assert (found and found.end) == end
 
 

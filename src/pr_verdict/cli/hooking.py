@@ -14,7 +14,7 @@ from pr_verdict.cli.console import read_settings
 from pr_verdict.cli.hook_switch import HOOK_SECONDS, home, switch
 from pr_verdict.deadline import Deadline
 from pr_verdict.errors import VerdictError
-from pr_verdict.flows.hook.event import Answer, answer_event
+from pr_verdict.flows.hook.event import HookReply, answer_event
 from pr_verdict.settings.secrets import mask, secrets_in
 from pr_verdict.text import printable, shorten
 
@@ -42,32 +42,32 @@ def hook(options: Namespace, environ: Mapping[str, str]) -> int:
     return EXIT_CLEAN
 
 
-def _in_time(options: Namespace, environ: Mapping[str, str]) -> Answer:
+def _in_time(options: Namespace, environ: Mapping[str, str]) -> HookReply:
     """Works in a thread that can be left behind, since even reading the input may hang."""
     settings = read_settings(options, environ)
     seconds = min(settings.run.timeout, HOOK_SECONDS - START_UP_SECONDS)
     deadline = Deadline(seconds * REVIEW_SHARE)
     tallies = Path(environ.get("XDG_CACHE_HOME") or home(environ) / ".cache") / "pr-verdict" / "send-backs"
-    answers: SimpleQueue[Answer] = SimpleQueue()
+    answers: SimpleQueue[HookReply] = SimpleQueue()
 
-    def review() -> Answer:
+    def review() -> HookReply:
         return answer_event(sys.stdin.buffer.read(), settings, deadline, tallies)
 
     Thread(target=lambda: answers.put(_guarded(review)), daemon=True).start()
     try:
         return answers.get(timeout=seconds)
     except Empty:
-        return Answer(f"{NOT_REVIEWED} It took more than {seconds} s. Try a lower --thinking or --depth.")
+        return HookReply(f"{NOT_REVIEWED} It took more than {seconds} s. Try a lower --thinking or --depth.")
 
 
-def _guarded(work: Callable[[], Answer]) -> Answer:
+def _guarded(work: Callable[[], HookReply]) -> HookReply:
     try:
         return work()
     except VerdictError as error:
-        return Answer(f"{NOT_REVIEWED} {error}")
+        return HookReply(f"{NOT_REVIEWED} {error}")
     except Exception as error:
         log.debug("The hook crashed", exc_info=True)
-        return Answer(f"{NOT_REVIEWED} It crashed with {type(error).__name__}: {error}")
+        return HookReply(f"{NOT_REVIEWED} It crashed with {type(error).__name__}: {error}")
 
 
 def _safe(text: str, environ: Mapping[str, str]) -> str:

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterable
 
-from pr_verdict.report.data import to_json
 from pr_verdict.report.measure.page import Part, as_markdown
-from pr_verdict.text import inert
+from pr_verdict.text import inert, to_json
 
 
 def print_measured(page: Iterable[Part], data: object, form: str) -> None:

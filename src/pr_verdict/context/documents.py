@@ -39,11 +39,10 @@ def read_specs(change: Change, spec: Sequence[str]) -> list[Document]:
         if glob == CLOSED_ISSUES or glob.startswith("!"):
             continue
         matches = matcher([glob, *(other for other in spec if other.startswith("!"))])
-        found = {
-            document.name: document
-            for commit in (change.head, change.base_tip)
-            for document in _read(change, commit, list(filter(matches, change.repo.tree(commit))))
-        }
+        found: dict[str, Document] = {}
+        for commit in (change.head, change.base_tip):
+            paths = list(filter(matches, change.repo.tree(commit)))
+            found |= {document.name: document for document in _read(change, commit, paths)}
         if not found:
             raise InputError(f"spec pattern {glob!r} matches no document. Correct it, or remove it.")
         documents |= found
@@ -58,13 +57,11 @@ def read_rest_of_plans(
         return []
     tree, is_part = change.repo.tree(change.head), matcher(PLAN_PARTS)
     folders = {re.sub(r"(?<![^/])research/.*|[^/]*$", "", path) for path in plans}
-    parts = [
-        path
-        for folder in sorted(folders)
-        if folder + "plan.md" in tree
-        for path in tree
-        if path.startswith(folder) and path not in plans and is_part(path.removeprefix(folder))
-    ]
+    parts = []
+    for folder in sorted(folders):
+        if folder + "plan.md" in tree:
+            inside = [path for path in tree if path.startswith(folder) and path not in plans]
+            parts += [path for path in inside if is_part(path.removeprefix(folder))]
     return _read(change, change.head, list(filter(may_send, parts)))
 
 

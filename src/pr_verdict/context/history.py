@@ -55,9 +55,7 @@ class Origin:
     commit: Commit
     path: str
     lines: tuple[Span, ...]  # before the change; for lines brought back, the line above them
-    restores: bool = (
-        False  # the commit wrote none of the changed lines: the change brings back what it removed
-    )
+    restores: bool = False  # it wrote none of the changed lines, but removed some that now come back
 
 
 @dataclass(frozen=True)

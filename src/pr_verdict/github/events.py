@@ -64,12 +64,9 @@ def read_trigger(name: str, payload: Any, pr_number: str, client: Client) -> Tri
     if name in ("issue_comment", "pull_request_review_comment"):
         return _said(payload)
     if name == "pull_request_review":
-        number = payload["pull_request"]["number"]
-        return (
-            Dismissed(number)
-            if action == "dismissed"
-            else Ignored("Only a dismissed review needs an answer.")
-        )
+        if action == "dismissed":
+            return Dismissed(payload["pull_request"]["number"])
+        return Ignored("Only a dismissed review needs an answer.")
     if name == "merge_group":
         group = payload["merge_group"]
         if match := QUEUE_BRANCH.search(group["head_ref"]):
@@ -132,11 +129,9 @@ def _after_run(run: Any, client: Client) -> Push | Ignored:
     branch = f"{run['head_repository']['owner']['login']}:{run['head_branch']}"
     pulls = client.get("find the pull request", "pulls", state="open", head=branch)
     pulls.sort(key=lambda pull: pull["head"]["sha"] != run["head_sha"])
-    return (
-        Push(pulls[0]["number"], run["head_sha"])
-        if pulls
-        else Ignored("The branch has no open pull request.")
-    )
+    if not pulls:
+        return Ignored("The branch has no open pull request.")
+    return Push(pulls[0]["number"], run["head_sha"])
 
 
 def _number(given: str, client: Client) -> int:

@@ -12,12 +12,12 @@ from pr_verdict.github.markers import SIGNATURE, ReviewMarker, encoded, fitted, 
 from pr_verdict.github.memory import load_state
 from pr_verdict.github.pull import OwnReview, Pull
 from pr_verdict.github.status import WAY_OUT, Status
-from pr_verdict.github.threads import Answer, sync_threads
+from pr_verdict.github.threads import ThreadAnswer, sync_threads
 from pr_verdict.github.writes import DismissReview, EditReview, PostReview, SetStatus, Write
 from pr_verdict.repo.diff import FileChange
 from pr_verdict.report import markdown
 from pr_verdict.report.report import Report
-from pr_verdict.review.decide import Event, Verdict
+from pr_verdict.review.decide import ReviewEvent, Verdict
 from pr_verdict.tracking.state import TrackingState
 
 BODY_LENGTH = 65_000  # GitHub refuses more than 65,536 characters
@@ -33,18 +33,18 @@ class Conclusion:
     state: TrackingState
     report: Report
     files: Mapping[str, FileChange] = field(default_factory=dict)  # the diff, by path
-    answers: Mapping[str, Answer] = field(default_factory=dict)  # by key
+    answers: Mapping[str, ThreadAnswer] = field(default_factory=dict)  # by key
     is_news: bool = False  # worth a review even if the state is as it was
     is_by_a_person: bool = False  # no code was read
     refused_block: str = ""  # why a block must go as a comment
 
     @property
-    def event(self) -> Event:
+    def event(self) -> ReviewEvent:
         return "COMMENT" if self.refused_block else self.report.decision.event
 
 
 @dataclass(frozen=True)
-class Plan:
+class WritePlan:
     """The writes, in their order. The status follows the dismissals, and links to the review."""
 
     review: PostReview | EditReview | OwnReview  # a new one, or the last, which may need no edit
@@ -54,7 +54,7 @@ class Plan:
     opens_the_gate: bool  # it approves, or lifts a block
 
 
-def plan_writes(pull: Pull, conclusion: Conclusion, run: str) -> Plan:
+def plan_writes(pull: Pull, conclusion: Conclusion, run: str) -> WritePlan:
     """`run` is a name for the review that no other has."""
     report = conclusion.report
     verdict, event = report.decision.verdict, report.decision.event
@@ -70,7 +70,7 @@ def plan_writes(pull: Pull, conclusion: Conclusion, run: str) -> Plan:
     description = f"{report.headline}. {WAY_OUT}" if verdict is Verdict.INCOMPLETE else report.headline
     status = Status(STATUS_STATES.get(verdict, "success"), description)
     unposted_cost = report.review.usage.cost if standing else 0.0
-    return Plan(
+    return WritePlan(
         review=standing or _review_to_write(pull, conclusion, run),
         dismissals=[*withdrawn, *lifted],
         status=SetStatus(pull.head, status, pull.twins),

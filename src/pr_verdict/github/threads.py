@@ -30,7 +30,7 @@ class Waiting:
 
 
 @dataclass(frozen=True)
-class Answer:
+class ThreadAnswer:
     to: int
     markdown: str
     to_objection: bool
@@ -51,7 +51,7 @@ def waiting_replies(pull: Pull, state: TrackingState, may_speak: Callable[[str],
 
 
 def sync_threads(
-    pull: Pull, state: TrackingState, answers: Mapping[str, Answer], cost: float | None
+    pull: Pull, state: TrackingState, answers: Mapping[str, ThreadAnswer], cost: float | None
 ) -> list[Write]:
     """Plans what brings each thread in line with the state. `cost` is that of a run that posts no review."""
     by_key = {tracked.key: tracked for tracked in state.findings}
@@ -115,7 +115,7 @@ def _is_a_reply(comment: Comment, pull: Pull) -> bool:
 
 
 def _to_say(
-    thread: Thread, tracked: TrackedFinding, answer: Answer | None
+    thread: Thread, tracked: TrackedFinding, answer: ThreadAnswer | None
 ) -> tuple[str, ThreadMarker] | None:
     if not tracked.state.is_standing:
         return _answer_in(thread, tracked, answer) if thread.is_closed else _farewell(tracked)
@@ -131,7 +131,7 @@ def _to_say(
 
 
 def _answer_in(
-    thread: Thread, tracked: TrackedFinding, answer: Answer | None
+    thread: Thread, tracked: TrackedFinding, answer: ThreadAnswer | None
 ) -> tuple[str, ThreadMarker] | None:
     if not answer or answer.to <= _last_answered(thread):
         return None

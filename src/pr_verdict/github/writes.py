@@ -4,13 +4,13 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from pr_verdict.github.status import Status
-from pr_verdict.review.decide import Event
+from pr_verdict.review.decide import ReviewEvent
 
 
 @dataclass(frozen=True)
 class PostReview:
     commit: str
-    event: Event
+    event: ReviewEvent
     run: str  # in its marker
     body: str
     comments: Sequence[Mapping[str, object]]

@@ -57,11 +57,11 @@ class ModelChain:
         self, prompt: Prompt, item: type[Item], check: Callable[[list[Item]], None] | None = None
     ) -> Answer[Item]:
         # tenacity is slow to import
-        from pr_verdict.models.retry import Attempts, Question
+        from pr_verdict.models.retry import Attempts, Query
         from pr_verdict.models.rounds import WAITING_SHARE, Rounds
 
         sendable = Prompt(self._sendable(prompt.system), self._sendable(prompt.user))
-        question = Question(sendable, item, check, self._redact)
+        question = Query(sendable, item, check, self._redact)
         routes = sorted(self._routes, key=lambda route: route.struggling)
         models = [Attempts(route, question, self._deadline, self._meter, self._trace) for route in routes]
         rounds = Rounds(models, self._deadline)

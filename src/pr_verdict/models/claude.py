@@ -7,7 +7,7 @@ from anthropic.types import Message
 
 from pr_verdict.models import failures, transport
 from pr_verdict.models.failures import Failure
-from pr_verdict.models.provider import Reply, Request, Tokens
+from pr_verdict.models.provider import Completion, Request, Tokens
 from pr_verdict.settings import ModelSettings
 
 BASE_URL = "https://api.anthropic.com"
@@ -25,7 +25,7 @@ class Claude:
             http_client=transport.http_client(),
         )
 
-    def send(self, request: Request) -> Reply:
+    def send(self, request: Request) -> Completion:
         config: Any = {"format": {"type": "json_schema", "schema": request.schema}}
         if request.thinking:
             config["effort"] = "low" if request.thinking == "minimal" else request.thinking
@@ -40,7 +40,7 @@ class Claude:
                 timeout=request.seconds,
             )
             text = "".join(block.text for block in message.content or [] if block.type == "text")
-            return Reply(text, message.model or request.model, _tokens(message), _ending(message))
+            return Completion(text, message.model or request.model, _tokens(message), _ending(message))
         except anthropic.APIStatusError as error:
             raise transport.from_response(error.response, "anthropic_api_key") from None
         except anthropic.APIConnectionError as error:

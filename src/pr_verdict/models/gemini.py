@@ -10,7 +10,7 @@ from google.genai.client import DebugConfig
 
 from pr_verdict.models import failures, transport
 from pr_verdict.models.failures import Failure, Kind
-from pr_verdict.models.provider import Reply, Request, Tokens
+from pr_verdict.models.provider import Completion, Request, Tokens
 from pr_verdict.models.usage import estimate_tokens
 from pr_verdict.settings import ModelSettings
 
@@ -40,7 +40,7 @@ class Gemini:
         options = http_options(settings.gemini_base_url or BASE_URL, API_VERSION)
         self._clients = {key: new_client(options, vertexai=False, api_key=key) for key in keys}
 
-    def send(self, request: Request) -> Reply:
+    def send(self, request: Request) -> Completion:
         return generate(self._clients[request.key], request, "gemini_api_key")
 
 
@@ -64,7 +64,7 @@ def new_client(options: types.HttpOptions, **access: Any) -> genai.Client:
     return genai.Client(http_options=options, debug_config=DebugConfig(client_mode=None), **access)
 
 
-def generate(client: genai.Client, request: Request, key_name: str) -> Reply:
+def generate(client: genai.Client, request: Request, key_name: str) -> Completion:
     level = types.ThinkingLevel(request.thinking) if request.thinking else None
     config = types.GenerateContentConfig(
         system_instruction=request.prompt.system or None,
@@ -86,7 +86,7 @@ def generate(client: genai.Client, request: Request, key_name: str) -> Reply:
         raise transport.from_exception(error) from None
     except transport.WRONG_SHAPE:
         raise failures.not_the_api() from None
-    return Reply(
+    return Completion(
         response.text or "", response.model_version or request.model, _tokens(response), _ending(response)
     )
 

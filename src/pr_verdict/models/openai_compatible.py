@@ -7,7 +7,7 @@ from openai.types.chat import ChatCompletion
 
 from pr_verdict.models import failures, transport
 from pr_verdict.models.failures import Failure
-from pr_verdict.models.provider import Reply, Request, Tokens
+from pr_verdict.models.provider import Completion, Request, Tokens
 from pr_verdict.settings import ModelSettings
 
 BASE_URL = "https://api.openai.com/v1"
@@ -25,7 +25,7 @@ class OpenAI:
             http_client=transport.http_client(),
         )
 
-    def send(self, request: Request) -> Reply:
+    def send(self, request: Request) -> Completion:
         prompt = request.prompt
         effort: Any = request.thinking or openai.omit
         try:
@@ -52,13 +52,13 @@ class OpenAI:
             raise failures.not_the_api() from None
 
 
-def _reply(completion: ChatCompletion, request: Request) -> Reply:
+def _reply(completion: ChatCompletion, request: Request) -> Completion:
     text = completion.choices[0].message.content if completion.choices else None
     if not isinstance(text, str | None):
         raise failures.not_the_api()
     tokens = _tokens(completion)
     failure = _truncation(request, tokens) or _ending(completion)
-    return Reply(text or "", completion.model or request.model, tokens, failure)
+    return Completion(text or "", completion.model or request.model, tokens, failure)
 
 
 def _tokens(completion: ChatCompletion) -> Tokens | None:

@@ -26,7 +26,7 @@ class Tokens:
 
 
 @dataclass(frozen=True)
-class Reply:
+class Completion:
     """An attempt that is paid for, whether or not its text can be used."""
 
     text: str
@@ -38,6 +38,6 @@ class Reply:
 class Provider(Protocol):
     """Built without touching the network, and shared between threads."""
 
-    def send(self, request: Request) -> Reply:
+    def send(self, request: Request) -> Completion:
         """Raises `Failure` when no reply came."""
         ...

@@ -12,7 +12,7 @@ from pr_verdict.deadline import Deadline, call_within
 from pr_verdict.models import failures
 from pr_verdict.models.failures import Failure, Kind
 from pr_verdict.models.protocol import Answer, Item, Prompt
-from pr_verdict.models.provider import Reply, Request
+from pr_verdict.models.provider import Completion, Request
 from pr_verdict.models.roles import role_of
 from pr_verdict.models.route import Route
 from pr_verdict.models.schema import array_schema, read_array
@@ -32,7 +32,7 @@ TRIES_WITH_NO_SERVER = 4
 
 
 @dataclass(frozen=True)
-class Question(Generic[Item]):
+class Query(Generic[Item]):
     prompt: Prompt
     item: type[Item]
     check: Callable[[list[Item]], None] | None
@@ -55,7 +55,7 @@ class Attempts(Generic[Item]):
     """One question put to one model, over as many turns as the chain gives it."""
 
     def __init__(
-        self, route: Route, question: Question[Item], deadline: Deadline, meter: Meter, trace: Trace
+        self, route: Route, question: Query[Item], deadline: Deadline, meter: Meter, trace: Trace
     ) -> None:
         self.route = route
         self.rest = Deadline(0)  # until its next turn
@@ -128,7 +128,7 @@ class Attempts(Generic[Item]):
         """A rate limit is waited out in the keyring, where another key may come free sooner."""
         return self._pause if state.outcome and state.outcome.result().kind is Kind.TRANSIENT else 0.0
 
-    def _send(self, key: str, thinking: str | None, silence: float) -> Reply:
+    def _send(self, key: str, thinking: str | None, silence: float) -> Completion:
         service, prompt = self.route.service, self._question.prompt
         schema = array_schema(self._question.item, wrapped=service.wraps_array, bounds=service.takes_bounds)
         provider = service.provider()
@@ -145,7 +145,7 @@ class Attempts(Generic[Item]):
             self._meter.charge(Charge(service.seller, reply.model, reply.tokens), estimate)
         return reply
 
-    def _answer(self, reply: Reply) -> Answer[Item]:
+    def _answer(self, reply: Completion) -> Answer[Item]:
         if reply.failure:
             raise reply.failure
         service, question = self.route.service, self._question

@@ -1,6 +1,5 @@
 """Records every model call: a line in the log, and the whole call in `trace_file`, as JSON Lines."""
 
-import json
 import logging
 import threading
 import time
@@ -12,7 +11,8 @@ from pathlib import Path
 from pr_verdict.errors import InputError
 from pr_verdict.models.failures import Failure
 from pr_verdict.models.protocol import Prompt
-from pr_verdict.models.provider import Reply
+from pr_verdict.models.provider import Completion
+from pr_verdict.text import to_json
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ class Call:
     model: str
     thinking: str | None
     prompt: Prompt
-    reply: Reply | None = None
+    reply: Completion | None = None
     failure: Failure | None = None
     started: float = field(default_factory=time.time)
 
@@ -63,10 +63,8 @@ class Trace:
             "prompt": call.prompt.user,
             "reply": self._redact(reply.text) if reply else None,
         }
-        # The escape reads back the same, and a runner obeys no `##[` if the file is printed.
-        line = json.dumps(entry).replace("##[", "#\\u0023[")
         try:
-            self._append(line + "\n")
+            self._append(to_json(entry, indent=None) + "\n")
         except OSError as error:
             log.warning("A call is missing from trace_file: %s", error)
 

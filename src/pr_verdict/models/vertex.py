@@ -12,7 +12,7 @@ from google.oauth2 import service_account
 
 from pr_verdict.models import failures, gemini
 from pr_verdict.models.failures import Failure, Kind
-from pr_verdict.models.provider import Reply, Request
+from pr_verdict.models.provider import Completion, Request
 from pr_verdict.settings import ModelSettings
 
 BASE_URL = "https://aiplatform.googleapis.com"
@@ -40,7 +40,7 @@ class Vertex:
             credentials=_credentials(),
         )
 
-    def send(self, request: Request) -> Reply:
+    def send(self, request: Request) -> Completion:
         try:
             return gemini.generate(self._client, request, "the identity in vertex_project")
         except exceptions.TransportError as error:

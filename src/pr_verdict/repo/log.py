@@ -92,10 +92,9 @@ class Log:
         if not wanted:
             return {}
         options = ["--no-walk", "--stdin", "-z", "--format=%H%n%ct%n%s%n%b"]
+        output = self._run("log", *options, stdin=wanted, deadline=self._repo.git.deadline)
         found = {}
-        for entry in self._run("log", *options, stdin=wanted, deadline=self._repo.git.deadline).split(b"\0")[
-            :-1
-        ]:
+        for entry in output.split(b"\0")[:-1]:
             commit, time, subject, body = masked(decode(entry).text).split("\n", 3)
             found[commit] = Commit(commit, _day(int(time or 0)), subject, body.strip())
         return found

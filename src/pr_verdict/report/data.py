@@ -1,6 +1,5 @@
 """Findings for other programs: the flat JSON array, and SARIF."""
 
-import json
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,7 +10,7 @@ from pr_verdict.errors import InputError
 from pr_verdict.findings import Finding
 from pr_verdict.report.report import OpenFinding, Report
 from pr_verdict.review.decide import blocks
-from pr_verdict.text import digest, squeeze
+from pr_verdict.text import digest, squeeze, to_json
 
 RULES = {
     "bug": "A defect that the change causes",
@@ -44,11 +43,6 @@ def as_item(finding: Finding, name: str = "") -> dict[str, object]:
         "id": name,
     }
     return item | {key: value for key, value in optional.items() if value}
-
-
-def to_json(value: object, indent: int | None = 2) -> str:
-    # `##[` can only be inside a string, where the escape reads back the same and no runner obeys it.
-    return json.dumps(value, indent=indent).replace("##[", "#\\u0023[")
 
 
 def issues(findings: Sequence[OpenFinding], indent: int | None = 2) -> str:

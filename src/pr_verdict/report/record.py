@@ -4,11 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 
 from pr_verdict.report import markdown
-from pr_verdict.report.data import as_item, to_json
+from pr_verdict.report.data import as_item
 from pr_verdict.report.escape import cell, code, prose
 from pr_verdict.report.report import Report
 from pr_verdict.review.triage import Step
-from pr_verdict.text import inert
+from pr_verdict.text import inert, to_json
 
 
 @dataclass(frozen=True)

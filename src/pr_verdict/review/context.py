@@ -12,7 +12,7 @@ from pr_verdict.context.related import Excerpt, related_budget
 from pr_verdict.models.usage import ASCII_CHARACTERS_A_TOKEN
 from pr_verdict.repo.diff import FileChange
 from pr_verdict.repo.hunks import with_hunks
-from pr_verdict.review.groups import GROUP_SIZE, Group, into_groups, size_of
+from pr_verdict.review.groups import GROUP_SIZE, FileGroup, into_groups, size_of
 from pr_verdict.review.replies import parse_location
 from pr_verdict.review.request import ReviewRequest, Update, names_in
 from pr_verdict.settings import ModelSettings
@@ -27,7 +27,7 @@ BULK_FROM = 40_000  # characters of diff
 class Chunk:
     """The material of one finder's call."""
 
-    files: Group
+    files: FileGroup
     code: Sequence[Excerpt] = ()
     is_plan: bool = False
     passed: Sequence[FileChange] = ()  # parts of the change that an earlier review read
@@ -130,6 +130,6 @@ def _update_chunk(
     return Chunk(group, code, passed=update.passed, edits=update.edits)
 
 
-def _code_named_in(plan: Group, change_set: ChangeSet) -> list[Excerpt]:
+def _code_named_in(plan: FileGroup, change_set: ChangeSet) -> list[Excerpt]:
     text = "\n".join(line.text for file in plan for line in file.lines)
     return change_set.search.look_up(names_in(text)[:PLAN_NAMES], [], plan, PLAN_CODE_BUDGET)

@@ -7,7 +7,7 @@ from typing import Literal
 
 from pr_verdict.findings import Finding, RuledFinding
 
-Event = Literal["REQUEST_CHANGES", "APPROVE", "COMMENT"]
+ReviewEvent = Literal["REQUEST_CHANGES", "APPROVE", "COMMENT"]
 
 
 class Verdict(StrEnum):
@@ -22,7 +22,7 @@ class Verdict(StrEnum):
 @dataclass(frozen=True)
 class Decision:
     verdict: Verdict
-    event: Event
+    event: ReviewEvent
     withheld: tuple[str, ...] = ()  # why a change with nothing blocking it is not approved
 
 

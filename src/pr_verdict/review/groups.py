@@ -13,14 +13,14 @@ CONTEXT_LINE_LENGTH = 500  # an unchanged line only orients the reader
 LONGEST_PIECE = 4_000  # a one-line push to a large new file need not show all of it again
 SMALLEST_PART = 2_000  # below this, size is not why a call fails
 
-Group = tuple[FileChange, ...]
+FileGroup = tuple[FileChange, ...]
 
 
 def size_of(files: Sequence[FileChange]) -> int:
     return sum(file.size + len(file.path) + FILE_OVERHEAD for file in files)
 
 
-def into_groups(files: Sequence[FileChange], limit: int = GROUP_SIZE) -> list[Group]:
+def into_groups(files: Sequence[FileChange], limit: int = GROUP_SIZE) -> list[FileGroup]:
     """The fewest groups that average `limit` at most, in path order so that a directory stays together."""
     parts = [part for file in files for part in into_parts(file, limit)]
     if not parts:
@@ -38,7 +38,7 @@ def into_groups(files: Sequence[FileChange], limit: int = GROUP_SIZE) -> list[Gr
     return [tuple(group) for group in groups]
 
 
-def halve(group: Group) -> list[Group]:
+def halve(group: FileGroup) -> list[FileGroup]:
     """Smaller groups with the same lines, or none where the group cannot usefully shrink."""
     if len(group) > 1:
         return [group[: len(group) // 2], group[len(group) // 2 :]]

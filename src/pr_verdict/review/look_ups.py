@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.context.related import Excerpt
-from pr_verdict.context.related.code_search import Span
+from pr_verdict.context.related.code_search import LinesOfFile
 from pr_verdict.models.protocol import Prompt
 from pr_verdict.models.usage import estimate_tokens
 from pr_verdict.repo.diff import FileChange
@@ -39,7 +39,7 @@ def can_look_up(prompt: Prompt, reviewers: Reviewers) -> bool:
 def look_up(
     change_set: ChangeSet,
     names: Sequence[str],
-    around: Sequence[Span],
+    around: Sequence[LinesOfFile],
     shown: Sequence[FileChange],
     budget: int,
 ) -> LookedUp:

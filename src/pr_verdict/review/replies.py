@@ -24,7 +24,7 @@ from pr_verdict.text import shorten, squeeze
 LOCATION = re.compile(
     r"(.+?)(?:(?::\s*|#)L?(\d{1,9})(?::\d+)?(?:\s*[-–]\s*L?(\d{1,9}))?(?:[:, (].*)?)?", re.S
 )
-Outcome = Literal[Disposition, "undecided"]
+DispositionSoFar = Literal[Disposition, "undecided"]
 TITLE_LENGTH = 120
 OUT_OF_TEN = 10  # a pressing defect that is scored no higher was probably scored on the wrong scale
 
@@ -83,7 +83,7 @@ class Ruling(_Reply):
     # The priority comes before the score, which must lie in its band.
     claim: int
     explanation: Annotated[str, AfterValidator(masked)]
-    disposition: Annotated[Outcome, _any_case(Outcome)]
+    disposition: Annotated[DispositionSoFar, _any_case(DispositionSoFar)]
     look_up: list[str] = []
     duplicate_of: int = 0
     priority: Annotated[Literal[Priority, ""], _any_case(Priority)] = Field(
@@ -95,7 +95,7 @@ class Ruling(_Reply):
 class FinalRuling(Ruling):
     """The same, with a schema that offers no look-up."""
 
-    disposition: Annotated[Outcome, _any_case(Outcome)] = Field(
+    disposition: Annotated[DispositionSoFar, _any_case(DispositionSoFar)] = Field(
         json_schema_extra={"enum": list(get_args(Disposition))}
     )
     look_up: SkipJsonSchema[list[str]] = []

@@ -15,7 +15,7 @@ from pr_verdict.context.related.outline import WORD
 from pr_verdict.repo.diff import FileChange, changed_files
 from pr_verdict.repo.hunks import with_hunks
 from pr_verdict.review.context import chunks_of
-from pr_verdict.review.groups import GROUP_SIZE, into_hunks, rejoined, size_of
+from pr_verdict.review.groups import GROUP_SIZE, into_hunks, rejoined, size_of, within
 from pr_verdict.review.request import Update
 
 PUSH_SHARE = 0.3  # of what a full review shows
@@ -171,13 +171,8 @@ def _fresh(then: ChangeSet, parts: Sequence[FileChange], edits: Sequence[FileCha
 
 
 def _fitting(parts: Sequence[FileChange], indexes: Sequence[int], room: int) -> set[int]:
-    chosen = set()
-    for index in indexes:
-        size = size_of([parts[index]])
-        if size <= room:
-            chosen.add(index)
-            room -= size
-    return chosen
+    chosen = set(map(id, within((parts[index] for index in indexes), room)))
+    return {index for index in indexes if id(parts[index]) in chosen}
 
 
 def _related(change_set: ChangeSet, names: Sequence[str], token_budget: int) -> list[Excerpt]:

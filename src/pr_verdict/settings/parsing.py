@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 LONGEST_FILE = 100_000  # characters
 DEEPEST = 4  # a mapping, `paths`, one rule, and its list of patterns
 NOTHING = ("", "~", "null")
-Keys = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 
 class BrokenSettingsError(InputError):
@@ -32,7 +32,7 @@ class BrokenSettingsError(InputError):
 def parse_settings(text: str) -> SettingsFile:
     if not text.strip():
         return SettingsFile()
-    lines: dict[Keys, int] = {}
+    lines: dict[KeyPath, int] = {}
     values = _plain(_compose(text), (), lines)
     if not isinstance(values, dict | None):
         raise BrokenSettingsError(lines.get((), 1), "it is not a mapping. Write one `key: value` a line.")
@@ -65,7 +65,7 @@ def _compose(text: str) -> "Node | None":
     return node
 
 
-def _plain(node: "Node | None", keys: Keys, lines: dict[Keys, int]) -> object:
+def _plain(node: "Node | None", keys: KeyPath, lines: dict[KeyPath, int]) -> object:
     """Every value stays text, and is read as an input would be. Notes the line of each in `lines`."""
     if node is None:
         return None
@@ -90,11 +90,11 @@ def _plain(node: "Node | None", keys: Keys, lines: dict[Keys, int]) -> object:
     return mapping
 
 
-def _known(keys: Keys) -> Sequence[str]:
+def _known(keys: KeyPath) -> Sequence[str]:
     return list(FolderRule.model_fields) if keys else [*REVIEW_KEYS, *POSTING_KEYS, "paths"]
 
 
-def _explained(error: ValidationError, lines: dict[Keys, int]) -> BrokenSettingsError:
+def _explained(error: ValidationError, lines: dict[KeyPath, int]) -> BrokenSettingsError:
     # A misspelt key also leaves the right one missing, and is the better thing to say.
     problem = min(error.errors(), key=lambda each: each["type"] != "extra_forbidden")
     place = problem["loc"]

@@ -16,7 +16,7 @@ LINES_RESTORED = "the change no longer removes the lines that it quotes"
 
 
 @dataclass(frozen=True)
-class Trace:
+class Whereabouts:
     finding: Finding  # at its present lines, or at those that took their place
     lost: str = ""  # what git bore out then, and no longer does
     is_beside_an_edit: bool = False  # its lines stand, but the code around them has changed
@@ -36,7 +36,7 @@ class Follower:
         for commit in change_set.change.repo.sizes(paths):
             self._since[commit] = self._edits_since(commit, paths[commit])
 
-    def follow(self, finding: Finding, *, may_move: bool) -> Trace:
+    def follow(self, finding: Finding, *, may_move: bool) -> Whereabouts:
         """With `may_move`, a quote that was cut and pasted takes the finding with it."""
         trace = self._follow_lines(finding, may_move)
         has_rule = finding.reason in WRITTEN_RULES and finding.source
@@ -44,13 +44,17 @@ class Follower:
             return replace(trace, lost=EVIDENCE_NOT_FOUND[finding.reason])
         return trace
 
-    def _follow_lines(self, finding: Finding, may_move: bool) -> Trace:
+    def _follow_lines(self, finding: Finding, may_move: bool) -> Whereabouts:
         place = finding.place
         if not place.commit:  # it never had lines
-            return Trace(finding)
+            return Whereabouts(finding)
         if not place.start:
             whole_file = self._locator.whole_file(place.path)
-            return Trace(replace(finding, place=whole_file)) if whole_file else Trace(finding, LINES_CHANGED)
+            return (
+                Whereabouts(replace(finding, place=whole_file))
+                if whole_file
+                else Whereabouts(finding, LINES_CHANGED)
+            )
         if place.removed:
             return self._follow_removal(finding, may_move)
         if place.commit not in self._since:
@@ -62,10 +66,10 @@ class Follower:
         in_place = [match for match in matches if match.place.overlaps(mapped)]
         if is_untouched and (in_place or not finding.quote.strip()):
             is_beside_an_edit = edit is not None and self._is_beside(edit, mapped)
-            return Trace(replace(finding, place=mapped), is_beside_an_edit=is_beside_an_edit)
+            return Whereabouts(replace(finding, place=mapped), is_beside_an_edit=is_beside_an_edit)
         if may_move and (moved := in_place or self._pasted(finding, matches)):
             return _at(finding, moved[0])
-        return Trace(replace(finding, place=mapped, suggestion=""), LINES_CHANGED)
+        return Whereabouts(replace(finding, place=mapped, suggestion=""), LINES_CHANGED)
 
     def _is_beside(self, edit: FileChange, place: Place) -> bool:
         """Whether an edit lies in the function around the lines, or outside any, within a few lines."""
@@ -88,25 +92,25 @@ class Follower:
                 pasted.append(copy)
         return pasted
 
-    def _follow_removal(self, finding: Finding, may_move: bool) -> Trace:
+    def _follow_removal(self, finding: Finding, may_move: bool) -> Whereabouts:
         place = replace(finding.place, path=self._locator.resolve(finding.place.path))
         for match in self._locator.exact(finding.quote, place):
             is_elsewhere = match.place.commit == place.commit and not match.place.overlaps(place)
             if match.place.removed and (may_move or not is_elsewhere):
                 return _at(finding, match)
-        return Trace(finding, LINES_RESTORED)
+        return Whereabouts(finding, LINES_RESTORED)
 
-    def _follow_quote(self, finding: Finding, may_move: bool) -> Trace:
+    def _follow_quote(self, finding: Finding, may_move: bool) -> Whereabouts:
         """For a commit that is gone, where only the quote is left to go by."""
         place = replace(finding.place, path=self._locator.resolve(finding.place.path))
         matches = self._locator.exact(finding.quote, place) or self._locator.elsewhere(finding.quote, place)
         matches = [match for match in matches if not match.place.removed]
         if not matches:
-            return Trace(replace(finding, suggestion=""), QUOTE_NOT_FOUND)
+            return Whereabouts(replace(finding, suggestion=""), QUOTE_NOT_FOUND)
         if not may_move:
-            return Trace(finding, "the commit that it was raised on is gone")
+            return Whereabouts(finding, "the commit that it was raised on is gone")
         is_whole = matches[0].text == finding.quote
-        return Trace(replace(finding, place=matches[0].place)) if is_whole else _at(finding, matches[0])
+        return Whereabouts(replace(finding, place=matches[0].place)) if is_whole else _at(finding, matches[0])
 
     def _edits_since(self, commit: str, paths: set[str]) -> dict[str, FileChange]:
         if commit == self._head:
@@ -117,8 +121,8 @@ class Follower:
         return {file.old_path: file for file in with_hunks(repo, wanted, every_line=True)}
 
 
-def _at(finding: Finding, match: Located) -> Trace:
-    return Trace(replace(finding, place=match.place, suggestion=""))
+def _at(finding: Finding, match: Located) -> Whereabouts:
+    return Whereabouts(replace(finding, place=match.place, suggestion=""))
 
 
 def _through(edit: FileChange | None, place: Place) -> tuple[Place, bool]:

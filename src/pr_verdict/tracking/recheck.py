@@ -13,7 +13,7 @@ from pr_verdict.settings.globs import matcher
 from pr_verdict.text import digest
 from pr_verdict.tracking.coverage import Job
 from pr_verdict.tracking.finding import State, TrackedFinding
-from pr_verdict.tracking.follow import Follower, Trace
+from pr_verdict.tracking.follow import Follower, Whereabouts
 from pr_verdict.tracking.grounds import code_of, grounds_of, has_left_the_change, have_changed, is_code_new
 from pr_verdict.tracking.rulings import event_for
 from pr_verdict.tracking.state import TrackingState
@@ -59,7 +59,7 @@ class Recheck:
         self._is_recheck_owed = any(each.state.is_standing and not each.head for each in self._findings)
 
         follower = Follower(change_set, [tracked.finding for tracked in self._findings])
-        self._traces: dict[str, Trace] = {}
+        self._traces: dict[str, Whereabouts] = {}
         for tracked in self._findings:
             # What a person accepted in one place, they have not accepted in another.
             may_move = not tracked.state.is_set_aside

@@ -10,7 +10,7 @@ from pr_verdict.review.reconcile import REJECTED_CEILING
 from pr_verdict.review.request import Reply
 from pr_verdict.tracking.coverage import Job
 from pr_verdict.tracking.finding import State, TrackedFinding
-from pr_verdict.tracking.follow import Trace
+from pr_verdict.tracking.follow import Whereabouts
 from pr_verdict.tracking.grounds import code_of, grounds_of, has_left_the_change, is_code_new
 from pr_verdict.tracking.transitions import Confirmed, Doubted, Eased, Event, Gone, Refuted, Repeats
 
@@ -18,7 +18,11 @@ PLAN_ANSWER = re.compile(r"\s*#+\s*plan review\b", re.IGNORECASE)
 
 
 def event_for(
-    ruled: RuledFinding, tracked: TrackedFinding, trace: Trace, thread: Sequence[Reply], change_set: ChangeSet
+    ruled: RuledFinding,
+    tracked: TrackedFinding,
+    trace: Whereabouts,
+    thread: Sequence[Reply],
+    change_set: ChangeSet,
 ) -> Event:
     if ruled.duplicate_of:
         return Repeats(ruled.duplicate_of)
@@ -51,7 +55,7 @@ def event_for(
     return Confirmed(code, grounds, why, ruled.finding, policy.threshold, Job.of(change_set.inputs))
 
 
-def _is_uprooted(tracked: TrackedFinding, trace: Trace, change_set: ChangeSet) -> bool:
+def _is_uprooted(tracked: TrackedFinding, trace: Whereabouts, change_set: ChangeSet) -> bool:
     """Whether git shows that the finding's lines, its rule or its cause have gone."""
     if trace.lost or tracked.finding.ungrounded_reason:
         return True

@@ -36,14 +36,14 @@ class Followed:
 
 
 @dataclass(frozen=True)
-class Ruling:
+class Ruled:
     code: Code
     grounds: Grounds
     why: str
 
 
 @dataclass(frozen=True)
-class Confirmed(Ruling):
+class Confirmed(Ruled):
     """The verifier finds the defect in the code."""
 
     finding: Finding  # with its new score
@@ -57,19 +57,19 @@ class Eased(Confirmed):
 
 
 @dataclass(frozen=True)
-class Gone(Ruling):
+class Gone(Ruled):
     """The verifier finds it fixed, or rejects it now that what it rested on has changed."""
 
 
 @dataclass(frozen=True)
-class Refuted(Ruling):
+class Refuted(Ruled):
     """The verifier rejects it, in the light of an answer."""
 
     names: tuple[str, ...] = ()  # the code that the answer pointed to
 
 
 @dataclass(frozen=True)
-class Doubted(Ruling):
+class Doubted(Ruled):
     """The verifier rejects it, but nothing has changed that would explain that."""
 
 
@@ -105,7 +105,7 @@ Event = (
 
 
 def advance(tracked: TrackedFinding, event: Event) -> TrackedFinding:  # noqa: C901 - one table, read whole
-    is_code_new = isinstance(event, Ruling) and tracked.judged.differs_from(event.code)
+    is_code_new = isinstance(event, Ruled) and tracked.judged.differs_from(event.code)
     match tracked.state, event:
         case State.FIXED, Followed() if event.code == tracked.judged:
             return _standing(_moved(tracked, event))
@@ -130,14 +130,14 @@ def advance(tracked: TrackedFinding, event: Event) -> TrackedFinding:  # noqa: C
             return _enter(_judged(replace(tracked, finding=event.finding), event), State.NOTED)
         case State.OPEN | State.NOTED, Confirmed():
             return _standing(_judged(tracked, event))
-        case State.OPEN | State.NOTED, Ruling():
+        case State.OPEN | State.NOTED, Ruled():
             return _standing(tracked)
 
         case State.FIXED | State.WITHDRAWN | State.DISMISSED, Confirmed() if _is_back(
             tracked, event, is_code_new
         ):
             return _standing(_judged(tracked, event))
-        case State.FIXED | State.WITHDRAWN, Ruling():
+        case State.FIXED | State.WITHDRAWN, Ruled():
             return replace(tracked, grounds=event.grounds)
 
         case _:
@@ -170,7 +170,7 @@ def _moved(tracked: TrackedFinding, event: Followed) -> TrackedFinding:
     return replace(tracked, finding=finding, head=event.head)
 
 
-def _judged(tracked: TrackedFinding, event: Ruling) -> TrackedFinding:
+def _judged(tracked: TrackedFinding, event: Ruled) -> TrackedFinding:
     tracked = replace(tracked, judged=event.code, grounds=event.grounds)
     if not isinstance(event, Confirmed):
         return tracked

@@ -39,9 +39,8 @@ class _Reader:
     def entry_points(self) -> list[tuple[str, str]]:
         """Each guideline file with the directory that it governs, outermost first."""
         paths = [path for path in self._tree if path.lower().endswith((".md", ".mdc"))]
-        for link in (
-            p for p, entry in self._tree.items() if entry.mode == SYMLINK and RULES_FOLDER.search(p)
-        ):
+        links = [path for path, entry in self._tree.items() if entry.mode == SYMLINK]
+        for link in filter(RULES_FOLDER.search, links):
             folder = self._resolve(link) + "/"
             paths += [f"{link}/{path.removeprefix(folder)}" for path in paths if path.startswith(folder)]
         found = sorted((match[1], path) for path in paths if (match := GUIDELINE_PATH.fullmatch(path)))

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from pr_verdict.context.related.outline import WORD, is_comment
 from pr_verdict.context.related.places import importance
-from pr_verdict.context.related.sources import MAX_LINE, Source
+from pr_verdict.context.related.sources import MAX_LINE, SourceFile
 from pr_verdict.repo.diff import FileChange, Hunk
 
 # How much a name says, by its part in an edit.
@@ -31,7 +31,7 @@ _SHARED = re.compile(r"(?:[.@\"']|->|::)([A-Za-z_]\w+)(?! \w)|\b([A-Za-z_]\w+)\(
 _COMPOUND = re.compile(r"[A-Za-z0-9]_[A-Za-z0-9]|[a-z][A-Z]|^_?[A-Z]\w{3}|^_[a-z]{3}")
 
 
-class Edit(NamedTuple):
+class ChangedRun(NamedTuple):
     """A run of changed lines. `start` and `end` are at the head; for a removal, the line after it."""
 
     start: int
@@ -42,7 +42,7 @@ class Edit(NamedTuple):
 
 @dataclass
 class Clues:
-    edits: dict[str, list[Edit]] = field(default_factory=dict)
+    edits: dict[str, list[ChangedRun]] = field(default_factory=dict)
     weights: dict[str, float] = field(default_factory=dict)  # of each path that has edits
     names: dict[str, dict[str, float]] = field(default_factory=dict)  # name, path that touches it, weight
     searchable: set[str] = field(default_factory=set)  # names that mean the same in other files
@@ -55,7 +55,9 @@ class Clues:
         return max(self.names[name].values())
 
 
-def read_clues(files: Sequence[FileChange], sources: Mapping[str, Source], top_importance: float) -> Clues:
+def read_clues(
+    files: Sequence[FileChange], sources: Mapping[str, SourceFile], top_importance: float
+) -> Clues:
     """Weights are relative to `top_importance`, so that a change to tests alone still gets its context."""
     clues = Clues()
     for file in files:
@@ -81,14 +83,14 @@ def shown_lines(files: Sequence[FileChange]) -> dict[str, set[int]]:
     return shown
 
 
-def _edits(hunk: Hunk) -> Iterator[Edit]:
+def _edits(hunk: Hunk) -> Iterator[ChangedRun]:
     position = max(hunk.new_start, 1)
     for unchanged, run in groupby(hunk.lines, lambda line: line.kind == " "):
         lines = list(run)
         added = [line.text for line in lines if line.kind == "+"]
         removed = [line.text for line in lines if line.kind == "-"]
         if added or removed:
-            yield Edit(position, position + max(len(added) - 1, 0), removed, added)
+            yield ChangedRun(position, position + max(len(added) - 1, 0), removed, added)
         position += len(lines) if unchanged else len(added)
 
 
@@ -106,7 +108,7 @@ def weighted_names(lines: Sequence[str]) -> dict[str, float]:
     return in_comments | words | dict.fromkeys(filter(None, chain(*_SHARED.findall(text))), 1.0)
 
 
-def _note_edit(clues: Clues, path: str, edit: Edit) -> None:
+def _note_edit(clues: Clues, path: str, edit: ChangedRun) -> None:
     removed, added = weighted_names(edit.removed), weighted_names(edit.added)
     for name, weight in (removed | added).items():
         part = REMOVED if name not in added else ADDED if name not in removed else KEPT
@@ -115,7 +117,7 @@ def _note_edit(clues: Clues, path: str, edit: Edit) -> None:
     clues.searchable.update(name for name in shared if len(name) >= SHORTEST_SEARCHED)
 
 
-def _note_definitions(clues: Clues, source: Source, edits: Sequence[Edit]) -> None:
+def _note_definitions(clues: Clues, source: SourceFile, edits: Sequence[ChangedRun]) -> None:
     lines = (line for edit in edits for line in (edit.start, edit.end))
     for scope in dict.fromkeys(scope for line in lines for scope in source.scopes(line)):
         if scope.name:

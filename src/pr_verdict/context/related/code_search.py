@@ -11,12 +11,12 @@ from pr_verdict.context.related.places import Nearness, importance
 from pr_verdict.context.related.ranking import FLOOR, Ranking
 from pr_verdict.context.related.scores import Scores
 from pr_verdict.context.related.selection import Excerpt, Selection
-from pr_verdict.context.related.sources import Source, Sources
+from pr_verdict.context.related.sources import SourceFile, Sources
 from pr_verdict.repo.diff import FileChange
 from pr_verdict.repo.repository import Repository
 from pr_verdict.repo.search import find_words
 
-Span = tuple[str, int, int]  # a path, with a first line and a last
+LinesOfFile = tuple[str, int, int]  # a path, with a first line and a last
 
 # A small change needs many times its size to be understood; a large one is mostly its own context.
 BASE_BUDGET = 8_000
@@ -43,7 +43,7 @@ class CodeSearch:
     def __init__(self, repo: Repository, head: str, may_send: Callable[[str], bool]) -> None:
         self._sources = Sources(repo, head, may_send)
 
-    def sources(self, paths: Iterable[str]) -> dict[str, Source]:
+    def sources(self, paths: Iterable[str]) -> dict[str, SourceFile]:
         """Those of the files that may be sent."""
         return self._sources.read(paths)
 
@@ -70,7 +70,7 @@ class CodeSearch:
     def look_up(
         self,
         names: Sequence[str],
-        around: Sequence[Span],
+        around: Sequence[LinesOfFile],
         shown: Sequence[FileChange],
         budget: int,
     ) -> list[Excerpt]:
@@ -107,7 +107,7 @@ def _best_names(groups: Sequence[Clues]) -> list[str]:
 def _best_lines(
     scores: Sequence[dict[str, Scores]],
     selections: Sequence[Selection],
-    sources: dict[str, Source],
+    sources: dict[str, SourceFile],
     budget: int,
 ) -> list[list[Excerpt]]:
     ranked = sorted(

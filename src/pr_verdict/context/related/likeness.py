@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from pr_verdict.context.related.clues import Clues
 from pr_verdict.context.related.outline import WORD, is_comment
 from pr_verdict.context.related.scores import Scores, raise_use
-from pr_verdict.context.related.sources import MAX_LINE, Source
+from pr_verdict.context.related.sources import MAX_LINE, SourceFile
 
 LIKE_REMOVED = 0.9  # the old way of doing it, still standing
 LIKE_ADDED = 0.3
@@ -24,8 +24,8 @@ MAX_USES = 400  # and that name on no more lines than this
 class LineIndex:
     """The lines of some files by the names on them. Two lines are alike when they share their rare names."""
 
-    def __init__(self, sources: Iterable[Source]) -> None:
-        self._lines: list[tuple[Source, int, set[str]]] = []
+    def __init__(self, sources: Iterable[SourceFile]) -> None:
+        self._lines: list[tuple[SourceFile, int, set[str]]] = []
         self._uses: dict[str, list[int]] = defaultdict(list)
         for source in sources:
             if len(self._lines) + len(source.lines) <= MAX_LINES:
@@ -49,7 +49,7 @@ class LineIndex:
                 raise_use(scores.setdefault(source.path, {}), source, line, share * likeness, REACH)
         return scores
 
-    def _add(self, source: Source) -> None:
+    def _add(self, source: SourceFile) -> None:
         for number, line in enumerate(source.lines, 1):
             names = _names(line)
             if len(names) > 1:
@@ -57,7 +57,7 @@ class LineIndex:
                     self._uses[name].append(len(self._lines))
             self._lines.append((source, number, names))
 
-    def _like(self, pattern: frozenset[str]) -> Iterable[tuple[Source, int, float]]:
+    def _like(self, pattern: frozenset[str]) -> Iterable[tuple[SourceFile, int, float]]:
         size = self._size(pattern)
         if size < self._unseen:
             return  # all its names together say less than one unique name would

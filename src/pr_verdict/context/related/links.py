@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pr_verdict.context.related.clues import weighted_names
 from pr_verdict.context.related.code_search import CodeSearch
 from pr_verdict.context.related.outline import WORD, is_comment
-from pr_verdict.context.related.sources import MAX_COMMENT_LINES, MAX_LINE, Source
+from pr_verdict.context.related.sources import MAX_COMMENT_LINES, MAX_LINE, SourceFile
 from pr_verdict.repo.diff import FileChange
 
 # Callers reach these through their type's name.
@@ -53,7 +53,7 @@ def closeness(parts: Sequence[Names], edits: Sequence[Names]) -> list[float]:
     return [sum(1 / spread[word] for word in sorted(part.seen & words)) for part in parts]
 
 
-def _names_in(edit: FileChange, old: Source | None, new: Source | None) -> Names:
+def _names_in(edit: FileChange, old: SourceFile | None, new: SourceFile | None) -> Names:
     defined: set[str] = set()
     enclosing: set[str] = set()
     for line in edit.changed_lines:
@@ -76,13 +76,13 @@ def _names_in(edit: FileChange, old: Source | None, new: Source | None) -> Names
     )
 
 
-def _owner_of(source: Source, line: int) -> int:
+def _owner_of(source: SourceFile, line: int) -> int:
     """A decorator or a comment belongs to the line below it."""
     last = min(line + MAX_COMMENT_LINES, len(source.lines))
     return next((n for n in range(line, last + 1) if not is_comment(source.lines[n - 1])), line)
 
 
-def _defined_at(source: Source, line: int) -> set[str]:
+def _defined_at(source: SourceFile, line: int) -> set[str]:
     """The definition that a line lies in, and any constant or field that it declares."""
     words = set(WORD.findall(source.lines[line - 1][:MAX_LINE]))
     declared = [word for word in words if source.definition_at(line, word)]

@@ -8,10 +8,10 @@ from typing import NamedTuple
 from pr_verdict.context.related.outline import WORD
 from pr_verdict.context.related.places import Nearness
 from pr_verdict.context.related.scores import Scores, raise_body, raise_surroundings, raise_use
-from pr_verdict.context.related.sources import Source, Sources
+from pr_verdict.context.related.sources import SourceFile, Sources
 from pr_verdict.repo.search import Occurrences, find_pattern, find_words, lines_matching
 
-Ranked = list[tuple[Source, int]]  # lines, the best first
+Ranked = list[tuple[SourceFile, int]]  # lines, the best first
 
 MAX_REQUESTS = 60  # with more, each one's share of a budget would show nothing
 MAX_REQUEST_LENGTH = 300
@@ -35,7 +35,7 @@ _FILLER = re.compile(
 )
 
 
-class Request(NamedTuple):
+class Wish(NamedTuple):
     path: str = ""
     span: tuple[int, int] | None = None
     name: str = ""
@@ -57,7 +57,7 @@ def look_up(sources: Sources, asked: Sequence[str], nearness: Nearness) -> list[
 def _matches(sources: Sources, pattern: str, nearness: Nearness) -> Ranked:
     paths = find_pattern(sources.repo, sources.head, pattern, sources.allows)
     files = sources.read(sorted(paths, key=lambda path: -nearness[path])[:FILES_PER_REQUEST])
-    scores: dict[Source, Scores] = {source: {} for source in files.values()}
+    scores: dict[SourceFile, Scores] = {source: {} for source in files.values()}
     for path, lines in lines_matching(sources.repo, sources.head, pattern, list(files)).items():
         source = files[path]
         # The lines around one that may not be shown would tell whether a guess at it was right.
@@ -67,7 +67,7 @@ def _matches(sources: Sources, pattern: str, nearness: Nearness) -> Ranked:
     return _ranked(scores)
 
 
-def _answers(sources: Sources, requests: Sequence[Request], nearness: Nearness) -> list[Ranked]:
+def _answers(sources: Sources, requests: Sequence[Wish], nearness: Nearness) -> list[Ranked]:
     words = [word for request in requests for word in (request.name, request.owner) if word]
     found = find_words(sources.repo, sources.head, words, sources.allows)
     candidates = [_candidates(request, found, nearness) for request in requests]
@@ -78,26 +78,26 @@ def _answers(sources: Sources, requests: Sequence[Request], nearness: Nearness) 
     ]
 
 
-def surroundings(source: Source, start: int, end: int) -> Ranked:
+def surroundings(source: SourceFile, start: int, end: int) -> Ranked:
     scores: Scores = {}
     start = min(max(start, 1), len(source.lines))
     raise_surroundings(scores, source, start, max(start, min(end, len(source.lines))), 1.0)
     return _ranked({source: scores})
 
 
-def _parse(text: str, sources: Sources, nearness: Nearness) -> list[Request]:
+def _parse(text: str, sources: Sources, nearness: Nearness) -> list[Wish]:
     path = ""
     for match in _PATH.finditer(text):
         if path := _resolve(match[0], sources.repo.tree(sources.head), nearness):
             if lines := _LINES.search(text[match.end() :]):
-                return [Request(path, (int(lines[1]), int(lines[2] or lines[1])))]
+                return [Wish(path, (int(lines[1]), int(lines[2] or lines[1])))]
             text = f"{text[: match.start()]} {text[match.end() :]}"
             break
     symbols = [symbol for symbol in _SYMBOL.findall(text) if not _FILLER.fullmatch(symbol)]
     symbols = [symbol for symbol in symbols if _LOOKS_LIKE_CODE.search(symbol)] or symbols
     parts = filter(None, (WORD.findall(symbol) for symbol in symbols[:3]))
-    requests = [Request(path, None, words[-1], "".join(words[-2:-1])) for words in parts]
-    return requests or ([Request(path)] if path else [])
+    requests = [Wish(path, None, words[-1], "".join(words[-2:-1])) for words in parts]
+    return requests or ([Wish(path)] if path else [])
 
 
 def _resolve(written: str, paths: Mapping[str, object], nearness: Nearness) -> str:
@@ -112,20 +112,19 @@ def _resolve(written: str, paths: Mapping[str, object], nearness: Nearness) -> s
     return ""
 
 
-def _fit(request: Request, path: str, found: Occurrences, nearness: Nearness) -> float:
+def _fit(request: Wish, path: str, found: Occurrences, nearness: Nearness) -> float:
     named_after = posixpath.basename(path).partition(".")[0].replace("_", "").replace("-", "").lower()
     is_home = named_after in (request.owner.lower(), request.name.lower())
-    return nearness[path] * (1 + 3 * (path in found.get(request.owner, ())) + 3 * is_home) + 10 * (
-        path == request.path
-    )
+    has_owner = path in found.get(request.owner, ())
+    return nearness[path] * (1 + 3 * has_owner + 3 * is_home) + 10 * (path == request.path)
 
 
-def _candidates(request: Request, found: Occurrences, nearness: Nearness) -> list[str]:
+def _candidates(request: Wish, found: Occurrences, nearness: Nearness) -> list[str]:
     paths = sorted(found.get(request.name, ()), key=lambda path: -_fit(request, path, found, nearness))
     return list(dict.fromkeys(filter(None, [request.path, *paths[: FILES_PER_REQUEST * 4]])))
 
 
-def _answer(request: Request, files: Sequence[Source], found: Occurrences, nearness: Nearness) -> Ranked:
+def _answer(request: Wish, files: Sequence[SourceFile], found: Occurrences, nearness: Nearness) -> Ranked:
     uses = [(source, line) for source in files for line in found.get(request.name, {}).get(source.path, [])]
     if not uses:
         if not files:
@@ -133,7 +132,7 @@ def _answer(request: Request, files: Sequence[Source], found: Occurrences, nearn
         if request.span:
             return surroundings(files[0], *sorted(request.span))
         return [(files[0], line) for line in range(1, min(len(files[0].lines), FILE_LINES) + 1)]
-    scores: dict[Source, Scores] = {source: {} for source in files}
+    scores: dict[SourceFile, Scores] = {source: {} for source in files}
     defined = [(source, d) for source, line in uses if (d := source.definition_at(line, request.name))]
     defined.sort(key=lambda pair: not _is_owned(request, pair[0], pair[1].line))
     for rank, (source, definition) in enumerate(defined[:DEFINITIONS_PER_REQUEST], 1):
@@ -143,7 +142,7 @@ def _answer(request: Request, files: Sequence[Source], found: Occurrences, nearn
     return _ranked(scores)
 
 
-def _is_owned(request: Request, source: Source, line: int) -> bool:
+def _is_owned(request: Wish, source: SourceFile, line: int) -> bool:
     owners: Iterable[str] = [
         *(scope.name for scope in source.scopes(line)),
         *WORD.findall(source.lines[line - 1]),
@@ -151,6 +150,6 @@ def _is_owned(request: Request, source: Source, line: int) -> bool:
     return request.path in ("", source.path) and (not request.owner or request.owner in owners)
 
 
-def _ranked(scores: Mapping[Source, Scores]) -> Ranked:
+def _ranked(scores: Mapping[SourceFile, Scores]) -> Ranked:
     lines = [(source, line) for source, by_line in scores.items() for line in sorted(by_line)]
     return sorted(lines, key=lambda pair: -scores[pair[0]][pair[1]])

@@ -9,10 +9,10 @@ from pr_verdict.context.related.likeness import LineIndex
 from pr_verdict.context.related.outline import WORD
 from pr_verdict.context.related.places import Nearness
 from pr_verdict.context.related.scores import Scores, raise_body, raise_surroundings, raise_use, total
-from pr_verdict.context.related.sources import MAX_LINE, Source
+from pr_verdict.context.related.sources import MAX_LINE, SourceFile
 from pr_verdict.repo.search import Occurrences
 
-Place = tuple[Source, int]
+SourceLine = tuple[SourceFile, int]
 
 FLOOR = 0.01  # a line that scores less is padding
 FAINT = 0.001  # uses that score less are not even added up
@@ -38,7 +38,11 @@ class Ranking:
     """The scores for one group of changed files."""
 
     def __init__(
-        self, clues: Clues, shown: Mapping[str, set[int]], found: Occurrences, changed: Mapping[str, Source]
+        self,
+        clues: Clues,
+        shown: Mapping[str, set[int]],
+        found: Occurrences,
+        changed: Mapping[str, SourceFile],
     ) -> None:
         """`found` covers the repository. Names that were not searched for count only in their own file."""
         self._clues = clues
@@ -58,24 +62,18 @@ class Ranking:
             for path, by_name in self._uses.items()
         }
 
-    def scores(self, sources: Mapping[str, Source], index: LineIndex) -> dict[str, Scores]:
+    def scores(self, sources: Mapping[str, SourceFile], index: LineIndex) -> dict[str, Scores]:
         read = [sources[path] for path in dict.fromkeys([*self._clues.edits, *self._uses]) if path in sources]
-        places: dict[str, list[Place]] = defaultdict(list)
+        places: dict[str, list[SourceLine]] = defaultdict(list)
         for source in read:
             for name, uses in self._uses[source.path].items():
                 places[name] += [(source, line) for line in uses.lines]
         alike, bodies = index.look_alikes(self._clues, self._shown, self._nearness), self._bodies(places)
-        return {
-            source.path: total(
-                [
-                    self._near_edits(source),
-                    alike.get(source.path, {}),
-                    bodies[source.path],
-                    *self._near_uses(source),
-                ]
-            )
-            for source in read
-        }
+        scores = {}
+        for source in read:
+            layers = [self._near_edits(source), alike.get(source.path, {}), bodies[source.path]]
+            scores[source.path] = total([*layers, *self._near_uses(source)])
+        return scores
 
     def _affinity(self, name: str, path: str) -> float:
         return self._clues.weights[path] if path in self._clues.names[name] else self._nearness[path]
@@ -92,7 +90,7 @@ class Ranking:
             for path in affinity:
                 self._uses[path][name] = _Uses(unseen[path], weight * affinity[path], crowd)
 
-    def _local_uses(self, changed: Mapping[str, Source], searched: Occurrences) -> Occurrences:
+    def _local_uses(self, changed: Mapping[str, SourceFile], searched: Occurrences) -> Occurrences:
         names = self._clues.names
         uses: Occurrences = defaultdict(dict)
         for path in filter(changed.__contains__, self._clues.edits):
@@ -103,7 +101,7 @@ class Ranking:
                             uses[name].setdefault(path, []).append(number)
         return uses
 
-    def _bodies(self, places: Mapping[str, list[Place]]) -> dict[str, Scores]:
+    def _bodies(self, places: Mapping[str, list[SourceLine]]) -> dict[str, Scores]:
         """Namesakes share a score, since at most one of them is meant."""
         bodies: dict[str, Scores] = defaultdict(dict)
         for name, uses in places.items():
@@ -119,7 +117,7 @@ class Ranking:
                     raise_body(bodies[source.path], source, definition, score)
         return bodies
 
-    def _near_edits(self, source: Source) -> Scores:
+    def _near_edits(self, source: SourceFile) -> Scores:
         scores: Scores = {}
         for edit in self._clues.edits.get(source.path, []):
             raise_surroundings(
@@ -127,7 +125,7 @@ class Ranking:
             )
         return scores
 
-    def _near_uses(self, source: Source) -> list[Scores]:
+    def _near_uses(self, source: SourceFile) -> list[Scores]:
         """A layer for each name, since different names add up and repeats of one do not."""
         layers: list[Scores] = []
         for uses in self._uses[source.path].values():

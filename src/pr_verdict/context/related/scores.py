@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from pr_verdict.context.related.outline import Definition
-from pr_verdict.context.related.sources import Source
+from pr_verdict.context.related.sources import SourceFile
 
 Scores = dict[int, float]  # by line
 
@@ -17,7 +17,7 @@ REACHES = 8  # and is not spread further than so many times that
 NEIGHBOUR = 0.2  # beside an edit, whether or not in its function
 
 
-def raise_use(scores: Scores, source: Source, line: int, score: float, reach: int = USE_REACH) -> None:
+def raise_use(scores: Scores, source: SourceFile, line: int, score: float, reach: int = USE_REACH) -> None:
     """The lines around a use, within its function."""
     function = source.function_at(line)
     window = 3 * reach if function else 2
@@ -26,14 +26,14 @@ def raise_use(scores: Scores, source: Source, line: int, score: float, reach: in
     _raise(scores, lines, (line - 1, line + 1), score, reach)
 
 
-def raise_body(scores: Scores, source: Source, definition: Definition, score: float) -> None:
+def raise_body(scores: Scores, source: SourceFile, definition: Definition, score: float) -> None:
     """A definition with its comments, the start before the rest."""
     reach = BODY_REACH if definition.is_function else BODY_REACH // 3
     lines = range(source.top(definition), definition.end + 1)
     _raise(scores, lines, (definition.line, definition.line), score, reach)
 
 
-def raise_surroundings(scores: Scores, source: Source, start: int, end: int, score: float) -> None:
+def raise_surroundings(scores: Scores, source: SourceFile, start: int, end: int, score: float) -> None:
     """The functions that hold these lines, and less so whatever else is beside them."""
     _raise(scores, range(1, len(source.lines) + 1), (start, end), score * NEIGHBOUR, NEIGHBOUR_REACH)
     for function in filter(None, dict.fromkeys([source.function_at(start), source.function_at(end)])):

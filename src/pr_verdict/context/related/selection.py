@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from pr_verdict.context.related.sources import Source
+from pr_verdict.context.related.sources import SourceFile
 from pr_verdict.text import line_spans
 
 # What a prompt spends, beyond the lines, on a file's header and on the line number before each run.
@@ -24,9 +24,9 @@ class Selection:
 
     def __init__(self, shown: Mapping[str, set[int]]) -> None:
         self._shown = shown
-        self._chosen: dict[Source, set[int]] = {}
+        self._chosen: dict[SourceFile, set[int]] = {}
 
-    def take(self, source: Source, line: int, allowance: int) -> int | None:
+    def take(self, source: SourceFile, line: int, allowance: int) -> int | None:
         """Adds a line, under the first line of each definition around it. The cost, or None if too much."""
         chosen = self._chosen.get(source, set())
         shown = self._shown.get(source.path, ())

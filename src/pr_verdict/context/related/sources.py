@@ -20,7 +20,7 @@ _BEFORE_DECLARED = re.compile(r"""(?!\s*(import|use|return)\b)[\w\s<>\[\]*&,?"']
 _AFTER_DECLARED = re.compile(r"""["'?!]?(\[\w*\])?\s*(:(?!:)|[?+]?=(?!=)|;)""")
 
 
-class Source:
+class SourceFile:
     """Lines count from 1."""
 
     def __init__(self, path: str, text: str) -> None:
@@ -95,7 +95,7 @@ class Sources:
         self.head = head
         self._may_send = may_send
         self._allowed: dict[str, bool] = {}
-        self._read: dict[str, Source | None] = {}
+        self._read: dict[str, SourceFile | None] = {}
 
     def allows(self, path: str) -> bool:
         if path not in self._allowed:
@@ -104,7 +104,7 @@ class Sources:
             self._allowed[path] = is_file and self._may_send(path)
         return self._allowed[path]
 
-    def read(self, paths: Iterable[str]) -> dict[str, Source]:
+    def read(self, paths: Iterable[str]) -> dict[str, SourceFile]:
         """Those of the paths that may be sent, in the order given."""
         wanted = [path for path in paths if self.allows(path)]
         tree = self.repo.tree(self.head)
@@ -116,8 +116,8 @@ class Sources:
         return {path: source for path in wanted if (source := self._read[path])}
 
 
-def _source(path: str, data: bytes) -> Source | None:
+def _source(path: str, data: bytes) -> SourceFile | None:
     if not data or is_binary(path, data):
         return None
     text = read_file(path, data).text
-    return Source(path, text) if text else None
+    return SourceFile(path, text) if text else None

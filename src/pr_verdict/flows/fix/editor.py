@@ -7,7 +7,7 @@ from pathlib import Path
 
 from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.errors import InputError
-from pr_verdict.flows.fix.splice import Text
+from pr_verdict.flows.fix.splice import SavedText
 from pr_verdict.flows.fix.trial import Bench, Rewrite, Trial
 from pr_verdict.review.edits import Edit
 from pr_verdict.text import split_lines
@@ -52,7 +52,7 @@ class Editor:
             raise
         self._bench.keep()
         self._applied += [(finding_id, edit) for edit in edits]
-        self._expected |= {rewrite.path: Text.of(rewrite.after).bare_lines for rewrite in trial.rewrites}
+        self._expected |= {rewrite.path: SavedText.of(rewrite.after).bare_lines for rewrite in trial.rewrites}
         return ""
 
     def _rewrites(self, edits: Sequence[Edit]) -> list[Rewrite]:
@@ -69,7 +69,7 @@ class Editor:
         if path.resolve() != path or not path.is_file() or not os.access(path, os.R_OK | os.W_OK):
             raise CannotApplyError("Its file is not a regular, writable file.")
         try:
-            text = Text.of(before := path.read_bytes())
+            text = SavedText.of(before := path.read_bytes())
             if text.bare_lines != self._expected[name]:
                 raise CannotApplyError("Its file has changed since the review.")
             # From the bottom up, so that no edit moves the lines of the next.

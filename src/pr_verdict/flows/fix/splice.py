@@ -14,7 +14,7 @@ MARKS = {codecs.BOM_UTF8: "utf_8", codecs.BOM_UTF16_LE: "utf_16_le", codecs.BOM_
 
 
 @dataclass(frozen=True)
-class Text:
+class SavedText:
     mark: bytes
     encoding: str
     lines: tuple[str, ...]  # with their endings

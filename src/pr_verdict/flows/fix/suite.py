@@ -18,7 +18,7 @@ GRACE_SECONDS = 2  # to clean up after SIGTERM
 
 
 @dataclass(frozen=True)
-class Failure:
+class FailedTests:
     cause: str
     output: str
 
@@ -30,7 +30,7 @@ class Suite:
     seconds: float
     environ: Mapping[str, str]
 
-    def run(self) -> Failure | None:
+    def run(self) -> FailedTests | None:
         # A file and not a pipe, which a server left running by the tests would hold open.
         with tempfile.TemporaryFile() as output:
             process = None
@@ -45,7 +45,7 @@ class Suite:
                 if process and process.returncode is None:
                     _stop(process)
             output.seek(max(0, output.seek(0, os.SEEK_END) - TAIL_BYTES))
-            return Failure(cause, output.read().decode(errors="replace").strip()) if cause else None
+            return FailedTests(cause, output.read().decode(errors="replace").strip()) if cause else None
 
     def _start(self, output: IO[bytes]) -> subprocess.Popen[bytes]:
         return subprocess.Popen(

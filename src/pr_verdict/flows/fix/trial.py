@@ -12,7 +12,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from pr_verdict.errors import InputError
 from pr_verdict.flows.files import write_whole
-from pr_verdict.flows.fix.splice import Text
+from pr_verdict.flows.fix.splice import SavedText
 
 log = logging.getLogger(__name__)
 
@@ -114,7 +114,7 @@ def _without(rewrite: Rewrite, now: bytes) -> bytes:
     """A file's present content without the fix. Raises `ValueError` if the fixed lines have been edited."""
     if now in (rewrite.before, rewrite.after):
         return rewrite.before
-    before, after, text = Text.of(rewrite.before), Text.of(rewrite.after), Text.of(now)
+    before, after, text = SavedText.of(rewrite.before), SavedText.of(rewrite.after), SavedText.of(now)
     matcher = SequenceMatcher(None, before.lines, after.lines, autojunk=False)
     for kind, old_start, old_stop, start, stop in reversed(matcher.get_opcodes()):
         if kind == "equal":

@@ -31,7 +31,7 @@ class ToolInput(BaseModel):
     path: Path | None = Field(None, alias="planFilePath")
 
 
-class Event(BaseModel):
+class HookEvent(BaseModel):
     hook_event_name: str
     tool_name: str = ""
     tool_input: ToolInput = ToolInput(planFilePath=None)
@@ -42,18 +42,18 @@ class Event(BaseModel):
 
 
 @dataclass(frozen=True)
-class Answer:
+class HookReply:
     """There is no way to say `allow`, which would skip the user's own approval."""
 
     to_user: str = ""
     send_back: str = ""  # to Claude
 
 
-def answer_event(data: bytes, settings: Settings, deadline: Deadline, tallies: Path) -> Answer:
+def answer_event(data: bytes, settings: Settings, deadline: Deadline, tallies: Path) -> HookReply:
     """`tallies` is the folder in which send-backs are counted."""
     event = _event(data)
     if (event.hook_event_name, event.tool_name) != ("PreToolUse", "ExitPlanMode"):
-        return Answer()
+        return HookReply()
     reviewers = ready_reviewers(settings, deadline)
     plan, transcript = _plan(event), _transcript(event)
     code = find_code([event.cwd], deadline)
@@ -64,20 +64,20 @@ def answer_event(data: bytes, settings: Settings, deadline: Deadline, tallies: P
     if blockers and (attempt := _count_send_back(tallies / digest(event.session_id, prompt), notes)):
         news = f"Sent the plan back with {count(len(blockers), 'blocker')} ({attempt} of {MOST_SEND_BACKS})."
         reason = fill("plan_send_back", attempt=attempt, most=MOST_SEND_BACKS, blockers=_listed(blockers))
-        return Answer("\n".join([news, *notes]), reason)
-    return Answer("\n".join([*_result(report), *notes]))
+        return HookReply("\n".join([news, *notes]), reason)
+    return HookReply("\n".join([*_result(report), *notes]))
 
 
-def _event(data: bytes) -> Event:
+def _event(data: bytes) -> HookEvent:
     try:
-        return Event.model_validate_json(data)
+        return HookEvent.model_validate_json(data)
     except ValidationError as error:
         problem = error.errors()[0]
         where = "".join(f"{key}: " for key in problem["loc"])
         raise InputError(f"The input is not a hook event ({where}{problem['msg']}).") from None
 
 
-def _plan(event: Event) -> Plan:
+def _plan(event: HookEvent) -> Plan:
     """The file is the latest version. The copy in the event serves when there is no file."""
     given = event.tool_input
     if given.path and (path := event.cwd / given.path.expanduser()).is_file():
@@ -87,7 +87,7 @@ def _plan(event: Event) -> Plan:
     raise InputError(f"There is no plan at {given.path}." if given.path else "The event holds no plan.")
 
 
-def _transcript(event: Event) -> Transcript | None:
+def _transcript(event: HookEvent) -> Transcript | None:
     with tolerating(OSError):
         return read_transcript(event.transcript_path.expanduser()) if event.transcript_path else None
     return None
@@ -122,9 +122,9 @@ def _result(report: Report) -> list[str]:
 
 def _listed(findings: Sequence[Finding]) -> str:
     """Each gets an equal share of the room, so that all are named."""
-    rows = (
-        f"{number}. {finding.title}{f' (line {finding.place.start})' if finding.place.start else ''}"
-        f"{', unproven' if finding.ungrounded_reason else ''}: {finding.description}"
-        for number, finding in enumerate(findings, 1)
-    )
+    rows = []
+    for number, finding in enumerate(findings, 1):
+        line = f" (line {finding.place.start})" if finding.place.start else ""
+        unproven = ", unproven" if finding.ungrounded_reason else ""
+        rows.append(f"{number}. {finding.title}{line}{unproven}: {finding.description}")
     return "\n".join(shorten(squeeze(row), LIST_LENGTH // len(findings) - 1) for row in rows)

@@ -64,7 +64,7 @@ def _open(code: Git | None, settings: Settings) -> Iterator[Change]:
         # A plan often comes before the first commit of the guidelines.
         paths = {path: code.directory / path for path in change.untracked if GUIDELINE_PATH.fullmatch(path)}
         new = {name: path.read_bytes() for name, path in paths.items() if not path.is_symlink()}
-        yield _at(change.repo, change.repo.write(new, change.head)) if new else _at(change.repo, change.head)
+        yield _at(change.repo, change.repo.write(new, change.head) if new else change.head)
 
 
 def _at(repo: Repository, commit: str) -> Change:

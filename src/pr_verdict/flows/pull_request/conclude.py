@@ -13,7 +13,7 @@ from pr_verdict.errors import GitHubError, tolerating
 from pr_verdict.flows.pull_request.obey import Obeyed, present_state
 from pr_verdict.flows.pull_request.session import Outcome, Session, skipped
 from pr_verdict.flows.pull_request.verdict import RunResult, as_comment, conclusion_of
-from pr_verdict.github.plan import Conclusion, Plan, base_changed, plan_writes
+from pr_verdict.github.plan import Conclusion, WritePlan, base_changed, plan_writes
 from pr_verdict.github.pull import OwnReview, Pull, read_pull
 from pr_verdict.github.threads import repeated_comments
 from pr_verdict.github.writer import VerdictRefusedError
@@ -48,7 +48,7 @@ class _Shown:
     """A review that stands on the pull request, and the writes that go with it."""
 
     conclusion: Conclusion
-    plan: Plan
+    plan: WritePlan
     id: int
     url: str
     run: str  # in the marker, if this run wrote one

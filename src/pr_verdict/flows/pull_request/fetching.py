@@ -69,11 +69,9 @@ class Fetcher:
 
         change_set = self._read(change, lambda: with_issues().issues)
         unread = with_issues().unread_issues if CLOSED_ISSUES in change_set.policy.spec else ()
-        return (
-            replace(change_set, withheld=(*change_set.withheld, why_withheld(unread)))
-            if unread
-            else change_set
-        )
+        if not unread:
+            return change_set
+        return replace(change_set, withheld=(*change_set.withheld, why_withheld(unread)))
 
     def as_reviewed(self, coverage: Coverage) -> ChangeSet | None:
         """The change as an earlier review read it, or None where its commits are gone."""

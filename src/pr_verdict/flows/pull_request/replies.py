@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.errors import ModelError
 from pr_verdict.findings import Finding, RuledFinding
-from pr_verdict.github.threads import Answer, Waiting
+from pr_verdict.github.threads import ThreadAnswer, Waiting
 from pr_verdict.report.answers import to_objection, to_question
 from pr_verdict.review.answers import Question, answer
 from pr_verdict.review.result import Review
@@ -25,7 +25,7 @@ class Replier:
 
     def answers(
         self, state: TrackingState, waiting: Mapping[str, Waiting], result: Review
-    ) -> dict[str, Answer]:
+    ) -> dict[str, ThreadAnswer]:
         """By key."""
         answers = {}
         for tracked in state.findings:
@@ -38,7 +38,9 @@ class Replier:
             if replies.asks and stands:
                 text = self._explain(replies, self.recheck.as_it_stands(tracked), state)
             if text := text or _ruling_in_words(ruled):
-                answers[tracked.key] = Answer(replies.newest, text, to_objection=bool(ruled), stands=stands)
+                answers[tracked.key] = ThreadAnswer(
+                    replies.newest, text, to_objection=bool(ruled), stands=stands
+                )
         return answers
 
     def _explain(self, replies: Waiting, finding: Finding, state: TrackingState) -> str:

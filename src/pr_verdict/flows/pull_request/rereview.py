@@ -11,7 +11,7 @@ from pr_verdict.flows.pull_request.replies import Replier
 from pr_verdict.flows.pull_request.session import Session
 from pr_verdict.flows.pull_request.verdict import RunResult
 from pr_verdict.github.pull import Pull
-from pr_verdict.github.threads import Answer, Waiting
+from pr_verdict.github.threads import ThreadAnswer, Waiting
 from pr_verdict.models.usage import Usage
 from pr_verdict.review.pipeline import mark_repeats, review
 from pr_verdict.review.request import ReviewRequest, Update
@@ -47,7 +47,7 @@ class Rereview:
         self._pull = pull
         self._state = state
         self._waiting = waiting
-        self._answers: Mapping[str, Answer] = {}
+        self._answers: Mapping[str, ThreadAnswer] = {}
         self.unanswered: Sequence[str] = ()  # why a question got no answer
         self._summary_usage = Usage()
 

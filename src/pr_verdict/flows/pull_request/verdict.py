@@ -9,7 +9,7 @@ from pr_verdict.github.memory import UNREADABLE_BLOCK, is_vetoed, last_posted, s
 from pr_verdict.github.plan import Conclusion
 from pr_verdict.github.posts import ACTIONS_BOT
 from pr_verdict.github.pull import Pull
-from pr_verdict.github.threads import Answer
+from pr_verdict.github.threads import ThreadAnswer
 from pr_verdict.repo.diff import FileChange
 from pr_verdict.report.report import Report
 from pr_verdict.review.decide import Decision, Verdict, decide
@@ -33,7 +33,7 @@ class RunResult:
     policy: PostingPolicy  # the inputs and the settings file together
     new_keys: Collection[str] = ()  # of the findings that this run opened
     files: Mapping[str, FileChange] = field(default_factory=dict)
-    answers: Mapping[str, Answer] = field(default_factory=dict)
+    answers: Mapping[str, ThreadAnswer] = field(default_factory=dict)
     caveats: Sequence[str] = ()
     is_news: bool = False  # worth a review even if the state is as it was
     is_by_a_person: bool = False  # no code was read, so it may keep an approval but never gives one

@@ -17,7 +17,7 @@ NAMES_KEPT = 8
 NAME_LENGTH = 120
 LESS_DETAIL = ((300, 200), (80, 80), (0, 60))  # lengths of description and quote, tried in turn
 
-Kind = Callable[[TrackedFinding], bool]
+Choice = Callable[[TrackedFinding], bool]
 
 
 def stored(tracked: TrackedFinding) -> TrackedFinding:
@@ -60,7 +60,7 @@ def _ever_smaller(state: TrackingState) -> Iterator[TrackingState]:
         yield (state := _without_some(state, _is_unproven if has_unproven else _is_open))
 
 
-def _trimmed(state: TrackingState, kind: Kind, description: int, quote: int) -> TrackingState:
+def _trimmed(state: TrackingState, kind: Choice, description: int, quote: int) -> TrackingState:
     """The cited rule always stays: without it, a recheck would take the rule for repealed."""
     findings = []
     for tracked in state.findings:
@@ -74,7 +74,7 @@ def _trimmed(state: TrackingState, kind: Kind, description: int, quote: int) -> 
     return replace(state, findings=tuple(findings))
 
 
-def _without_some(state: TrackingState, kind: Kind) -> TrackingState:
+def _without_some(state: TrackingState, kind: Choice) -> TrackingState:
     """Drops a tenth of the findings of one kind: the oldest if they are closed, and else the slightest."""
     findings = [tracked for tracked in state.findings if kind(tracked)]
     if findings[0].state is State.OPEN:

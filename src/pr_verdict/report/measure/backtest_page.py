@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from pr_verdict.repo.merged import MergedChange
 from pr_verdict.report.measure.backtest_result import PastChange, PastFinding, status_of, total_usage
-from pr_verdict.report.measure.page import Heading, Item, Paragraph, Part, Verbatim
+from pr_verdict.report.measure.page import Heading, ListEntry, Paragraph, Part, Verbatim
 from pr_verdict.report.report import label
 from pr_verdict.review.replay import Gate, Replay, gates, thresholds_for
 from pr_verdict.text import count, dollars, first_few, shorten
@@ -73,14 +73,14 @@ def _findings(past: Sequence[PastChange]) -> Iterator[Part]:
         yield _item(finding, change)
 
 
-def _item(past: PastFinding, change: MergedChange) -> Item:
+def _item(past: PastFinding, change: MergedChange) -> ListEntry:
     finding = past.finding
     effect = "blocks" if past.blocks else "does not block"
     details = [f"{label(finding)} · {effect}", f"In {named(change)}", finding.description]
     if past.unfollowed:
         details.append(f"Not followed into later commits, since {past.unfollowed}.")
     mark = f"Changed later by {named(past.changed_by)}" if past.changed_by else ""
-    return Item(finding.title or finding.reason, finding.place.short, details, mark)
+    return ListEntry(finding.title or finding.reason, finding.place.short, details, mark)
 
 
 def _gaps(past: Sequence[PastChange]) -> Iterator[Part]:
@@ -100,7 +100,7 @@ def _gaps(past: Sequence[PastChange]) -> Iterator[Part]:
         if causes:
             yield Heading(heading)
         for cause, names in causes.items():
-            yield Item(first_few(names, NAMED), details=[cause])
+            yield ListEntry(first_few(names, NAMED), details=[cause])
 
 
 def _spending(replays: Sequence[Replay]) -> str:

@@ -17,7 +17,7 @@ class Paragraph:
 
 
 @dataclass(frozen=True)
-class Item:
+class ListEntry:
     """An entry in a list."""
 
     title: str
@@ -41,7 +41,7 @@ class Verbatim:
     lines: Sequence[str]
 
 
-Part = Heading | Paragraph | Item | Table | Verbatim
+Part = Heading | Paragraph | ListEntry | Table | Verbatim
 
 
 def as_markdown(page: Sequence[Part]) -> str:
@@ -54,7 +54,7 @@ def _markdown(part: Part) -> str:
             return f"### {prose(part.text)}"
         case Paragraph():
             return prose(part.text)
-        case Item():
+        case ListEntry():
             return _item(part)
         case Table():
             rule = "|---" + "|--:" * (len(part.header) - 1) + "|"
@@ -63,7 +63,7 @@ def _markdown(part: Part) -> str:
             return block("\n".join(part.lines), "text")
 
 
-def _item(item: Item) -> str:
+def _item(item: ListEntry) -> str:
     lines = [f"- **{prose(item.title)}**"]
     if item.place:
         lines.append(code(item.place))

@@ -8,7 +8,7 @@ from rich.padding import Padding
 from rich.table import Table as Grid
 from rich.text import Text
 
-from pr_verdict.report.measure.page import Heading, Item, Paragraph, Part, Table, Verbatim
+from pr_verdict.report.measure.page import Heading, ListEntry, Paragraph, Part, Table, Verbatim
 from pr_verdict.report.terminal import WIDTH
 from pr_verdict.text import inert, squeeze
 
@@ -31,7 +31,7 @@ def _print(console: Console, part: Part) -> None:
             console.print(_text(part.text, "bold underline"))
         case Paragraph():
             console.print(_text(part.text))
-        case Item():
+        case ListEntry():
             console.print(_text(part.title, "bold"))
             details = [_text(detail) for detail in part.details]
             for line in filter(None, [_text(part.place, "cyan"), *details, _text(part.mark, "yellow")]):
