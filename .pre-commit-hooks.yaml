@@ -13,7 +13,7 @@
   name: pr-verdict, on the branch
   description: Stops a push if the branch, against the default branch, has a blocking finding.
   # What is pushed need not be what is checked out.
-  entry: sh -c 'exec pr-verdict review --head "${PRE_COMMIT_TO_REF:-${PRE_COMMIT_LOCAL_BRANCH:-HEAD}}" "$@"' --
+  entry: sh -c 'exec pr-verdict review --head "${PRE_COMMIT_LOCAL_BRANCH:-HEAD}" "$@"' --
   language: python
   stages: [pre-push]
   minimum_pre_commit_version: 3.2.0

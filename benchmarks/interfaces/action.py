@@ -15,6 +15,7 @@ from standins.reviewer import is_answering
 Runs = Iterator[tuple[str, Run]]
 
 BLOCKED, APPROVED = ("changes_requested",), ("approved", "commented")
+ANSWERED = ("skipped",)
 SECOND_MODEL = {"second_model": "anthropic/claude-sonnet-5-6", "anthropic_api_key": KEYS["ANTHROPIC_API_KEY"]}
 PUSHED = b"\n\ndef is_missing(value):\n    return value is None\n"
 
@@ -60,8 +61,11 @@ def conversation(change: Change, latency: bool) -> Runs:
         reply = at.pull.reply(at.pull.threads[0], "The caller checks this already.")
         yield "a reply in a thread", at.act(events.pull_request_review_comment(reply))
         question = at.pull.reply(at.pull.threads[0], "Which input triggers it?")
-        yield "a question in a thread", _asking(at.act(events.pull_request_review_comment(question)))
-        yield "/verdict ask", _asking(at.say("/verdict ask What does this change do?", ("skipped",)))
+        yield (
+            "a question in a thread",
+            _asking(at.act(events.pull_request_review_comment(question), ANSWERED)),
+        )
+        yield "/verdict ask", _asking(at.say("/verdict ask What does this change do?", ANSWERED))
         yield "/verdict review", at.say("/verdict review")
         yield "/verdict override", at.say("/verdict override It is urgent.", ("commented",))
 

@@ -63,12 +63,14 @@ def test_it_follows_the_life_of_the_pull_request(world, reader):
     assert "has no review by github-actions[bot]" in seen()[2]
     world.review(pull)
     world.say(pull, "/verdict dismiss F2 Dead code")
-    assert seen() == (1, ["F1"], "")
+    assert (seen()[:2], f"review of commit {pull.head[:10]}" in seen()[2]) == ((1, ["F1"]), True)
+    world.reply(pull, pull.threads[0], "It is fine.")
+    assert "This still stands" in reader(pull.url, "--format", "json").issues[0]["answer"]
     assert "F2 was dismissed by maintainer: Dead code" in reader(pull.url).out
     pull.push(CLEAN)
     assert (seen()[:2], "has not been reviewed yet" in seen()[2]) == ((1, ["F1"]), True)
     world.review(pull)
-    assert seen() == (0, [], "")
+    assert seen()[:2] == (0, [])
     pull.push({"third.py": "bug(3)\n"})
     assert (seen()[:2], "has not been reviewed yet" in seen()[2]) == ((2, []), True)
 
@@ -151,6 +153,14 @@ def test_with_no_url_it_takes_the_current_branchs(world, reader, way):
     assert reader("--repo", work).code == 1
     git(work, "checkout", "-b", "unpushed")
     assert "has no open pull request" in reader("--repo", work).err
+
+
+def test_a_stacked_branch_gets_its_own_pull_request_and_not_that_of_the_branch_it_tracks(world, reader):
+    below, pull = world.reviewed(CLEAN), world.reviewed(BUGGY)
+    work = world.repo.clone(world.directory / "work")
+    git(work, "checkout", "-b", pull.branch, "--track", f"origin/{below.branch}")
+    git(work, "remote", "set-url", "origin", world.github.clone_url)
+    assert reader("--repo", work).code == 1
 
 
 def test_with_no_token_it_asks_gh_for_this_servers(world):

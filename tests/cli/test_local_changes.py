@@ -105,6 +105,7 @@ def test_the_edge_of_a_shallow_clone_is_not_taken_for_a_first_commit(world, work
         ("", ["./a.py"], ["a.py"]),
         ("", ["web/[id].py", "a.py"], ["a.py", "web/[id].py"]),
         ("", ["*.py", "!web/*"], ["a.py"]),
+        ("", ["!web"], ["a.py", "run.sh"]),
         ("", ["{work}/web/a.py"], ["web/a.py"]),
         ("web", ["a.py"], ["web/a.py"]),
         ("web", ["."], ["web/[id].py", "web/a.py"]),
@@ -152,6 +153,9 @@ def test_untracked_source_is_reviewed_and_secrets_and_dumps_stay_at_home(world, 
         "notes.txt": "",
         "users.sql": "-- MySQL dump 10.13\n",
         "db_backup.sql": "",
+        "roles.sql": "-- PostgreSQL database cluster dump\n",
+        "data.sql": "INSERT INTO t VALUES (1);\n" * 50,
+        "secrets.py": "",
         "rows.sql": "INSERT INTO t VALUES (1);\n" * 5_000,
     }
     write(work, dict.fromkeys(source, "#!/bin/sh\nbug(1)\n"))
@@ -182,6 +186,40 @@ def test_pushing_a_branch_hides_none_of_it(work, review, branch, pushed_as):
     commit(work, {"mine.py": "bug(1)\n"})
     git(work, "push", "--set-upstream", "origin", f"{branch}:{pushed_as}")
     assert review() == (1, {"mine.py": ["bug(1)"]})
+
+
+def test_what_git_ignores_by_any_configuration_stays_at_home(world, work, review, monkeypatch):
+    write(
+        world.directory,
+        {"ignore": "private_*\n", "config": f"[core]\nexcludesFile={world.directory}/ignore\n"},
+    )
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(world.directory / "config"))
+    write(work, {"private_notes.py": "bug(1)\n"})
+    assert review() == (0, {})
+
+
+def test_no_setting_of_the_checkout_hides_an_edit(world, work, review):
+    commit(work, {"in/a.py": "a = 1\n", "out/b.py": "b = 1\n"})
+    git(work, "sparse-checkout", "set", "in")
+    for key, value in (("core.autocrlf", "input"), ("core.safecrlf", "true")):
+        git(work, "config", key, value)
+    write(work, {"out/b.py": "bug(1)\n", "in/new.py": "bug(2)\r\n"})
+    assert review("--base", "HEAD") == (1, {"out/b.py": ["bug(1)"], "in/new.py": ["bug(2)"]})
+
+
+def test_neither_a_namesake_of_the_base_nor_a_copy_on_another_remote_hides_the_work(world, work, review):
+    git(work, "checkout", "-b", "develop")
+    commit(work, {"mine.py": "bug(1)\n"})
+    git(work, "branch", "origin/main")
+    git(work, "remote", "add", "fork", str(world.repo.path))
+    git(work, "push", "--set-upstream", "fork", "develop")
+    assert review() == (1, {"mine.py": ["bug(1)"]})
+
+
+def test_a_git_dir_elsewhere_is_refused(world, work, monkeypatch):
+    monkeypatch.chdir(work)
+    codes = [world.cli("review", "--staged", GIT_DIR=str(each)).code for each in (".git", world.repo.path)]
+    assert codes == [0, 2]
 
 
 def run_git(world, work, *arguments):

@@ -174,6 +174,26 @@ def test_the_checkout_must_hold_the_pull_request(world, command, code):
     assert (done.code, "gh pr checkout" in done.err) == (code, code == 2)
 
 
+@pytest.mark.parametrize(("event", "cause"), [("force-push", "not checked out"), ("merge", "is merged")])
+def test_it_edits_no_checkout_that_the_pull_request_has_left_behind(world, event, cause):
+    world.reviewer.find = with_fixes
+    desk = PullDesk(world, {"new.py": BUGGY})
+    if event == "merge":
+        desk.pull.close(merged=True)
+    else:
+        desk.pull.force_push(world.repo.commit({"more.py": BUGGY}, parent=world.repo.resolve("main")))
+        git(desk.path, "fetch")
+    done = desk.fix()
+    assert (done.code, cause in done.err, desk.read("new.py")) == (2, True, [BUGGY])
+
+
+def test_after_an_edit_it_reviews_what_the_bot_has_not_seen_however_slight_the_finding(world):
+    world.reviewer.find = lambda call: with_fixes(call, priority="P2")
+    desk = PullDesk(world, {"new.py": BUGGY})
+    write(desk.path, {"later.py": "z = bug(3)\n"})
+    assert (desk.fix("! grep -q good later.py").code, desk.recorded("id")) == (1, [["F1"], ["F2"]])
+
+
 def test_an_unreviewed_commit_is_no_pass(world):
     desk = PullDesk(world, {"new.py": FIXED})
     assert desk.fix().code == 0
@@ -226,6 +246,29 @@ def test_a_fix_that_the_user_has_dealt_with_is_not_brought_up(killed):
     write(killed.path, {"new.py": "x = mine()\n", "caller.py": CALLER + "more = 1\n"})
     assert ("killed" in killed.fix().out, killed.file.read_text()) == (False, "x = mine()\n")
     assert (killed.path / "caller.py").read_text() == CALLER + "more = 1\n"
+
+
+@pytest.mark.parametrize("since", ["committed", "half rewritten"])
+def test_a_killed_runs_fix_that_the_user_has_worked_on_is_named_and_left(killed, since):
+    if since == "committed":
+        git(killed.path, "add", "--all")
+        git(killed.path, "commit", "--message", "Keep it")
+    else:
+        write(killed.path, {"caller.py": CALLER_FIXED.replace("use(", "mine(")})
+    done = killed.fix()
+    assert ("Compare with the original" in done.out, killed.file.read_text()) == (True, FIXED)
+
+
+def test_taking_back_never_guesses_which_copy_of_a_line_is_the_fix(world):
+    desk = Desk(world)
+    done = desk.fix(f"{REJECTS_FIX} || {{ cat new.py new.py > t; mv t new.py; false; }}")
+    assert (done.code, desk.file.read_text()) == (2, FIXED * 2)
+
+
+def test_a_fix_that_an_editor_saved_over_does_not_count(world):
+    desk = Desk(world)
+    desk.offer(priority="P2")
+    assert (desk.fix("sed -i s/good/bug/ new.py").code, desk.recorded("applied")) == (1, [[False]])
 
 
 def test_a_second_run_in_the_same_checkout_is_refused(world):

@@ -119,3 +119,15 @@ def test_a_command_of_the_users_that_runs_the_hook_is_kept_and_not_doubled(hook,
     file.write_text(saved)
     codes = [(done := hook(switch)).code for switch in ("on", "status", "off")]
     assert (codes, "by hand" in done.err, file.read_text()) == ([0, 0, 2], True, saved)
+
+
+@pytest.mark.parametrize(
+    ("matcher", "command"), [("Bash", "echo pr-verdict hook docs"), ("*", "pr-verdict hook status")]
+)
+def test_a_command_that_reviews_no_plan_is_kept_and_does_not_count(hook, file, matcher, command):
+    group = {"matcher": matcher, "hooks": [{"type": "command", "command": command}]}
+    file.write_text(json.dumps({"hooks": {"PreToolUse": [group]}}))
+    assert "is off" in hook("status").out
+    hook("on")
+    theirs, ours = json.loads(file.read_text())["hooks"]["PreToolUse"]
+    assert (theirs, ours["matcher"]) == (group, "ExitPlanMode")

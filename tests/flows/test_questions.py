@@ -51,6 +51,16 @@ def standing(pull):
         ("Agreed, but it can wait", OBJECTS),
         ("I will not change this", OBJECTS),
         ("See `x?.y` and https://example.com/a?b=1", OBJECTS),
+        ("??", ASKS),
+        ("لماذا؟", ASKS),
+        ("Let me know which input triggers it", ASKS),
+        ("How can this be None when we assert on line 12?", BOTH),
+        ("You're absolutely right! I've added a guard and a test in 9c1d2e3.", NEITHER),
+        ("Agreed, pushed a fix.", NEITHER),
+        ("I'll keep this as is", OBJECTS),
+        ("Let me push back on this one.", OBJECTS),
+        ("Will ignore.", OBJECTS),
+        ("👎", OBJECTS),
         ("Der Aufrufer prüft das.", OBJECTS),
     ],
 )
@@ -112,16 +122,58 @@ def test_agreement_gets_no_reply_and_costs_nothing(world):
     assert (len(pull.threads[0].comments), world.models.calls) == (2, [])
 
 
-def test_agreement_that_only_the_verifier_understands_gets_no_reply(world):
+def test_agreement_that_only_the_verifier_understands_is_noted_once(world):
     pull = world.reviewed(BUGGY)
     world.reviewer.rule = lambda claim, _: ruling(claim, explanation="")
     world.reply(pull, pull.threads[0], "Stimmt, wird behoben.", pull.author)
-    assert (len(pull.threads[0].comments), pull.decision) == (2, "blocked")
+    world.review(pull)
+    (answer,) = bots_words(world, pull.threads[0].comments[1:])
+    assert ("Noted." in answer, "lift" in answer, len(world.models.calls)) == (True, False, 1)
+
+
+def test_a_question_reviews_nothing_even_on_an_unreviewed_commit(world):
+    pull = world.reviewed(BUGGY)
+    pull.push(CLEAN)
+    world.reply(pull, pull.threads[0], "Why?", pull.author)
+    assert (pull.decision, pull.status, list(map(is_answering, world.models.calls))) == (
+        "blocked",
+        None,
+        [True],
+    )
+
+
+def test_a_question_that_a_fix_overtakes_is_still_answered(world):
+    pull = world.reviewed(BUGGY)
+    pull.reply(pull.threads[0], "Why?", by=pull.author)
+    pull.push(CLEAN)
+    world.review(pull)
+    (answer,) = bots_words(world, pull.threads[0].comments[1:])
+    assert ("It is so." in answer, "Fixed." in answer) == (True, True)
+
+
+def test_a_person_with_the_name_of_the_app_is_not_the_author(world):
+    pull = world.reviewed(BUGGY, author=world.github.app("claude"))
+    world.reply(pull, pull.threads[0], "The caller checks it.", world.github.person("claude", "read"))
+    assert world.models.calls == []
+
+
+def test_an_objection_is_heard_behind_a_long_log_and_under_a_crowd(world):
+    pull = world.reviewed(BUGGY)
+    pull.reply(pull.threads[0], "log line\n" * 900 + "The caller checks it.", by=pull.author)
+    for _ in range(12):
+        pull.reply(pull.threads[0], "Me too", by=world.github.person("visitor", "read"))
+    world.review(pull)
+    (call,) = world.models.calls
+    assert ("The caller checks it." in call.prompt, "Me too" in call.prompt) == (True, False)
 
 
 @pytest.mark.parametrize(
     ("disposition", "verdict", "said"),
-    [("false_positive", "approved", "Withdrawn."), ("confirmed", "changes_requested", "It is so.")],
+    [
+        ("false_positive", "approved", "Withdrawn."),
+        ("confirmed", "changes_requested", "It is so."),
+        ("intentional", "changes_requested", "It is so."),
+    ],
 )
 def test_an_objection_put_as_a_question_can_lift_the_finding(world, disposition, verdict, said):
     pull = world.reviewed(BUGGY)
@@ -158,15 +210,12 @@ def test_a_question_under_a_closed_finding_is_answered_and_reopens_nothing(world
     assert ("It is so." in pull.threads[0].comments[-1].body, pull.decision) == (True, "approved")
 
 
-def test_a_question_that_no_model_answers_keeps_the_verdict_and_waits(world):
+def test_a_question_that_no_model_answers_keeps_the_verdict_and_uses_a_round(world):
     pull = world.reviewed(BUGGY)
-    working, world.reviewer.answer = world.reviewer.answer, FAULTS["daily_quota"]
-    assert (world.reply(pull, pull.threads[0], "Why?").code, pull.status.state) == (1, "failure")
-    pull.push({"other.py": "x = 1\n"})
-    assert (world.review(pull).code, pull.status.state) == (0, "failure")
-    world.reviewer.answer = working
-    world.say(pull, "/verdict review")
-    assert "It is so." in pull.threads[0].comments[-1].body
+    world.reviewer.answer = FAULTS["daily_quota"]
+    codes = [world.reply(pull, pull.threads[0], "Why?").code for _ in range(4)]
+    assert (codes, pull.status.state) == ([1, 1, 1, 0], "failure")
+    assert "could not answer" in pull.threads[0].comments[2].body
 
 
 @pytest.mark.parametrize("files", [CLEAN, BUGGY])
@@ -236,6 +285,33 @@ def test_the_authors_questions_count_before_they_are_answered(world):
     assert len(world.models.calls) == 3
 
 
+def test_the_author_cannot_hide_questions_by_editing_them_nor_lose_any_by_asking_early(world):
+    author = world.github.person("visitor", "read")
+    pull = world.github.open_pull(CLEAN, author=author)
+    for _ in range(3):
+        world.say(pull, "/verdict ask Too early?", author)
+    world.review(pull)
+    world.models.calls.clear()
+    hidden = [pull.comment(f"/verdict ask Is it {n}?", by=author) for n in range(5)]
+    asked = list(map(events.issue_comment, hidden))
+    for comment in hidden:
+        pull.edit(comment, "Nothing", by=author)
+    for event in asked:
+        world.act(event)
+    assert world.models.calls == []
+    world.say(pull, "/verdict ask And now?", author)
+    assert len(world.models.calls) == 1
+
+
+def test_ask_knows_why_a_finding_was_dismissed_and_nothing_of_an_excluded_file(world):
+    pull = world.reviewed(BUGGY | {"other.py": "bug(hidden)\n"})
+    world.say(pull, "/verdict dismiss F1 Dead code")
+    world.reply(pull, pull.threads[1], "/verdict ask Why?", exclude="other.py")
+    world.say(pull, "/verdict ask Why was F1 dismissed?", exclude="other.py")
+    (call,) = world.models.calls
+    assert ("by maintainer, because: Dead code" in call.prompt, "hidden" in call.prompt) == (True, False)
+
+
 @pytest.mark.parametrize("who", ["a passer-by", "another App", "the author, before any review"])
 def test_nobody_else_can_spend_the_key(world, who):
     visitor = world.github.person("visitor", "read")
@@ -258,6 +334,7 @@ def test_ask_in_a_thread_between_people_is_answered_there_and_makes_it_no_findin
         True,
         True,
     )
+    assert "maintainer: Hm." in world.models.calls[0].prompt
     assert world.reply(pull, thread, "Is that right?").verdict == "skipped"
     assert (world.review(pull).verdict, len(thread.comments)) == ("approved", 4)
 

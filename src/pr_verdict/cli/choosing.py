@@ -52,11 +52,19 @@ def _local_change(
     if sum(ways) > 1:
         raise InputError("--staged, --commit, and --base with --head each name a change. Give one of them.")
     directory = options.repo or Path()
+    if environ.get("GIT_DIR") and not options.repo:
+        _check_git_dir(Path(environ["GIT_DIR"]), deadline)
     if options.staged:
         return open_staged(directory, _index_of_hook(environ), deadline)
     if options.commit is not None:
         return open_commit(directory, options.commit, deadline)
     return open_change(directory, options.base, options.head, deadline)
+
+
+def _check_git_dir(named: Path, deadline: Deadline) -> None:
+    """Git sets the variable for some hooks. If it names another repository, the wrong one must not pass."""
+    if open_git(Path(), deadline).path("HEAD").parent.resolve() != named.resolve():
+        raise InputError("GIT_DIR names another repository than this folder's. Unset it, or give --repo.")
 
 
 def _index_of_hook(environ: Mapping[str, str]) -> Path | None:

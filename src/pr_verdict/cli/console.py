@@ -65,6 +65,8 @@ def present(report: Report, form: str, settings: Settings) -> int:
 
 
 def _say_what_data_cannot(report: Report) -> None:
+    if report.posted_at:
+        say(report.closing_line)
     if report.review.base_name:
         say(f"Compared with {report.review.base_name}.")
     for why, paths in by_cause(report.review.skipped).items():

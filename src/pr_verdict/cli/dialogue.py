@@ -7,7 +7,6 @@ from dataclasses import dataclass
 
 from pr_verdict.cli.console import present, progress
 from pr_verdict.errors import InputError
-from pr_verdict.flows.fix.trial import Trial
 from pr_verdict.report.record import Round
 from pr_verdict.review.triage import Step
 from pr_verdict.settings import Settings
@@ -49,9 +48,7 @@ class Terminal:
             return unasked
         return "" if self.choose("Apply it? [y]es, [N]o", "no", "yes") == "yes" else "Turned down."
 
-    def wants_undone(self, trial: Trial) -> bool:
-        paths = ", ".join(rewrite.path for rewrite in trial.rewrites)
-        news = f"An earlier run was killed, and its unproved fix for {trial.finding_id} is still in {paths}."
+    def wants_undone(self, news: str) -> bool:
         if not (self.agrees_to_all or self.can_ask):
             raise InputError(f"{news} Pass --yes to take it back, or run fix at a terminal to choose.")
         self.tell(news)

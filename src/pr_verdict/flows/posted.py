@@ -8,6 +8,7 @@ from pr_verdict.github.client import Client
 from pr_verdict.github.inline import suggestion_in
 from pr_verdict.github.memory import UNREADABLE_BLOCK, load_state, thread_addresses
 from pr_verdict.github.pull import Pull
+from pr_verdict.github.threads import as_reply
 from pr_verdict.models.usage import Usage
 from pr_verdict.report.report import Report
 from pr_verdict.review.decide import Verdict, decide
@@ -46,7 +47,7 @@ class PostedFindings:
             caveats.append(f"Commit {pull.head[:10]} was not fully reviewed: see {pull.reviews[-1].url}")
         if state.has_unreadable_block:
             caveats.append(UNREADABLE_BLOCK)
-        nothing_read = Review("", pull.head, ReviewPolicy(), Usage())
+        nothing_read = Review("", state.coverage[-1].head if state.coverage else "", ReviewPolicy(), Usage())
         report = Report.of_state(nothing_read, decision, state, state, state.keys)
         if report.notes and not with_notes:
             caveats.append(f"There {_are(len(report.notes))} too. Add --notes to see them.")
@@ -58,6 +59,7 @@ class PostedFindings:
             caveats=caveats,
             is_local=True,
             posted_at=pull.reviews[-1].url,
+            last_answers=_last_answers(pull, state),
         )
 
 
@@ -81,6 +83,15 @@ def _with_suggestions(state: TrackingState, pull: Pull) -> TrackingState:
             tracked = replace(tracked, finding=replace(tracked.finding, suggestion=suggestion))
         findings.append(tracked)
     return replace(state, findings=tuple(findings))
+
+
+def _last_answers(pull: Pull, state: TrackingState) -> dict[str, str]:
+    ids = {tracked.key: tracked.id for tracked in state.standing}
+    answers = {}
+    for thread in pull.threads:
+        for comment in thread.comments[1:] if thread.key in ids else ():
+            answers[ids[thread.key]] = as_reply(comment).text
+    return answers
 
 
 def _are(notes: int) -> str:

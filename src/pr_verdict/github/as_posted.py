@@ -16,7 +16,7 @@ LISTS = {
     "reviewThreads": f"""reviewThreads(first: 100, after: $after) {{ {PAGE}
         nodes {{ id comments(first: 100) {{ nodes {{ {POST} }} }} }} }}""",
 }
-FIELDS = f"""number state author {{ __typename login }} headRefOid headRefName baseRefOid baseRefName
+FIELDS = f"""number state author {{ __typename login }} headRefOid baseRefOid baseRefName
     {" ".join(LISTS.values())}"""
 QUERY = """query($owner: String!, $name: String!, $number: Int!, $after: String) {
     viewer { login } repository(owner: $owner, name: $name) { pullRequest(number: $number) { %s } } }"""
@@ -26,7 +26,6 @@ QUERY = """query($owner: String!, $name: String!, $number: Int!, $after: String)
 class PostedPull:
     pull: Pull  # with no title or description, and in its threads only the bot's comments
     state: str  # open, closed or merged
-    branch: str
     other_bots: frozenset[str]  # accounts whose reviews bear the mark, and were passed over
     is_readers_own: bool = False
 
@@ -65,7 +64,6 @@ def as_posted(client: Client, node: Any, bot: str, reader: str = "") -> PostedPu
     return PostedPull(
         pull=pull,
         state=node["state"].lower(),
-        branch=node["headRefName"],
         other_bots=frozenset(signers - {bot.lower(), ""}),
         is_readers_own=bool(author) and author == reader.lower(),
     )

@@ -47,7 +47,10 @@ def _open_pull(client: Client, head: str) -> int:
 def _heads(remotes: dict[str, str], branch: str, remote: str, tracked: str) -> list[str]:
     """Where the branch may have been pushed, as owner:branch, the likeliest first."""
     places = [(name, branch) for name in remotes]
-    is_own_copy = tracked == branch or tracked not in TRUNKS  # and not the branch that it started from
-    if remote in remotes and is_own_copy:
-        places.insert(0, (remote, tracked))
+    if remote in remotes and tracked == branch:
+        places.insert(0, (remote, branch))
+    elif (
+        remote in remotes and tracked not in TRUNKS
+    ):  # its own copy, or else the branch that it is stacked on
+        places.append((remote, tracked))
     return list(dict.fromkeys(f"{remotes[name].partition('/')[0]}:{pushed}" for name, pushed in places))

@@ -147,6 +147,10 @@ class Pull:
     def every_comment(self) -> list[Comment]:
         return [*self.comments, *(comment for thread in self.threads for comment in thread.comments)]
 
+    def is_authors(self, comment: Comment) -> bool:
+        """A person may have the bare name of the App that opened the pull request."""
+        return comment.author == self.author and comment.is_bot == self.is_by_an_app
+
     def thread_with(self, *comment_ids: int) -> Thread | None:
         """The finding's thread that holds one of these comments."""
         for thread in self.threads:

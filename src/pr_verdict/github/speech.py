@@ -3,25 +3,37 @@
 import re
 from dataclasses import dataclass
 
-LONGEST_TEXT = 3_000
 # Code and addresses hold question marks and words that are not the writer's own.
 CODE = re.compile(r"```.*?```|`[^`\n]*`|https?://\S*[^\s?.,!]", re.DOTALL)
-SENTENCE = re.compile(r"(?:[^.!?。？！\n]|\.(?=\w))+[.!?。？！]*")
+SENTENCE = re.compile(r"(?:[^.!?。？؟！\n]|\.(?=\w))+[.!?。？؟！]*|[?？؟]+")
 CLAUSE_BREAK = re.compile(r"[,;]| [-–—] |[.!]+$")
 MENTION = re.compile(r"\s*@([\w-]+)(?:\[bot\])?[\s,:]*")
-OWN_NAMES = ("pr-verdict", "github-actions")
+OWN_NAMES = ("pr-verdict", "verdict", "github-actions")
 
 QUESTION = re.compile(
-    r"[?？]|^(please )?(explain|elaborate|clarify|show me)\b|^(can|could) you\b"
-    r"|^(how|why|what|where) (do|does|is|would|should)\b"
+    r"[?？؟]|^(please )?(explain|elaborate|clarify|show me)\b|^(can|could) you\b|^wdym\b|^let me know\b"
+    r"|^(how|why|what|where)(['’]s| do| does| is| would| should)\b"
+    r"|\b(don['’]t understand|not sure i follow)\b"
 )
-DENIAL = re.compile(r"n['’]t\b|\b(not|never|already|but|however|though|except|unless|wrong|false)\b")
-AGREEMENT = re.compile(
-    r"thanks?( you| a lot)?( for .*)?|thx|ty|cheers|ok(ay)?|yes|yep|yeah|right|true|ack|indeed|oops|ah|oh|hi"
-    r"|hey|\+1|\W*|(good|nice|great) (catch|point|find|spot)|you(['’]| a)re right|(i )?agreed?"
-    r"|makes sense|my bad|((i|we)['’]ll|((i|we) )?will|let me|on it|fixing)( .*)?"
-    r"|(fixed|addressed|done)( it| now)?( in ([0-9a-f]{7,40}|the (last|latest|next) (commit|push)))?"
+# Words that deny, or that give a reason. They make an objection of a question, too.
+ARGUMENT = re.compile(
+    r"n['’]t\b|\b(not|never|already|but|however|though|except|unless|wrong|false|really|given|since|because"
+    r"|when (we|i|it|the)|what about|did you)\b"
 )
+COURTESY = r"thanks?( you| a lot)?( for .*)?|thx|ty|cheers|oops|ah|oh|hi|hey|my bad"
+ASSENT = (
+    r"ok(ay)?|yes|yep|yeah|right|true|ack|indeed|:?\+1:?|(good|nice|great) (catch|point|find|spot)"
+    r"|you(['’]| a)re (\w+ )?right|(i )?agreed?|makes sense"
+)
+PROMISE = (
+    r"((i|we)['’]ll|((i|we) )?will|let me) (fix|do|add|address|change|update|handle|push(?! back))\b.*"
+    r"|on it|fixing( .*)?"
+)
+DEED = (
+    r"(fixed|addressed|updated|done)( it| now)?( in (commit )?([0-9a-f]{7,40}|the (last|latest|next) \w+))?"
+    r"|(i|we)(['’]ve| have)? (added|fixed|pushed|updated|changed) .*|(added|pushed) an? .*"
+)
+AGREEMENT = re.compile(f"|{COURTESY}|{ASSENT}|{PROMISE}|{DEED}")
 
 
 @dataclass(frozen=True)
@@ -31,13 +43,13 @@ class Speech:
 
 
 def speech_in(body: str, bot: str) -> Speech:
-    text = CODE.sub("code", _without_quotes(body)[:LONGEST_TEXT]).lower()
+    text = CODE.sub("code", _without_quotes(body)).lower()
     mention = MENTION.match(text)
     is_to_bot = not mention or mention[1] in (*OWN_NAMES, bot.lower().removesuffix("[bot]"))
     sentences = [each.strip() for each in SENTENCE.findall(text[mention.end() :] if mention else text)]
     questions = [sentence for sentence in sentences if QUESTION.search(sentence)]
     claims = [sentence for sentence in sentences if sentence not in questions and not _agrees(sentence)]
-    return Speech(asks=is_to_bot and bool(questions), objects=bool(claims or DENIAL.search(text)))
+    return Speech(asks=is_to_bot and bool(questions), objects=bool(claims or ARGUMENT.search(text)))
 
 
 def _without_quotes(body: str) -> str:

@@ -8,15 +8,17 @@ from pr_verdict.github.markers import SIGNATURE, ThreadMarker, signed, was_signe
 from pr_verdict.github.pull import Comment, Pull, Thread
 from pr_verdict.github.speech import speech_in
 from pr_verdict.github.writes import DeleteComment, ReplyInThread, ResolveThread, Write
-from pr_verdict.report.answers import LEFT_TO_A_MAINTAINER, what_would_lift
+from pr_verdict.report.answers import LEFT_TO_A_MAINTAINER, NOTED, what_would_lift
 from pr_verdict.report.escape import code, prose
 from pr_verdict.review.request import Reply
+from pr_verdict.text import abridge
 from pr_verdict.tracking.finding import State, TrackedFinding
 from pr_verdict.tracking.state import TrackingState
 
 ROUNDS = 3
 WRITES_A_RUN = 40  # of each kind. GitHub allows 80 new comments a minute; a later run does the rest
 REPLIES_SHOWN = 10
+REPLY_LENGTH = 3_000  # characters of one that a model sees
 
 
 @dataclass(frozen=True)
@@ -33,16 +35,17 @@ class Waiting:
 class ThreadAnswer:
     to: int
     markdown: str
-    to_objection: bool
+    is_to_question: bool
+    is_to_objection: bool
     stands: bool  # False where the verifier is swayed, but only a maintainer may set the finding aside
 
 
-def waiting_replies(pull: Pull, state: TrackingState, may_speak: Callable[[str], bool]) -> dict[str, Waiting]:
+def waiting_replies(pull: Pull, state: TrackingState, can_write: Callable[[str], bool]) -> dict[str, Waiting]:
     """By key. Under a finding that is closed, only a question awaits anything."""
     by_key = {tracked.key: tracked for tracked in state.findings}
     found = {}
     for thread in pull.threads:
-        if thread.key in by_key and (waiting := _waiting_in(thread, pull, may_speak)):
+        if thread.key in by_key and (waiting := _waiting_in(thread, pull, can_write)):
             if by_key[thread.key].state.is_standing:
                 found[thread.key] = waiting
             elif waiting.asks:
@@ -72,6 +75,19 @@ def sync_threads(
     return [*replies[:WRITES_A_RUN], *resolutions[:WRITES_A_RUN], *repeats]
 
 
+def plan_answers(
+    pull: Pull, state: TrackingState, answers: Mapping[str, ThreadAnswer], cost: float | None
+) -> list[Write]:
+    """As `sync_threads`, for a run that says nothing about any finding's state."""
+    by_key = {tracked.key: tracked for tracked in state.findings}
+    replies: list[Write] = []
+    for thread in pull.threads:
+        if thread.key in answers and (said := _answer_in(thread, by_key[thread.key], answers[thread.key])):
+            text, marker = said
+            replies.append(ReplyInThread(thread.comments[0].id, signed(text, replace(marker, cost=cost))))
+    return replies
+
+
 def repeated_comments(pull: Pull, state: TrackingState) -> list[DeleteComment]:
     """Finds what two runs at once have both said. A thread that someone has replied in stays."""
     unwanted = {tracked.key for tracked in state.findings if tracked.state is State.DUPLICATE}
@@ -89,14 +105,14 @@ def repeated_comments(pull: Pull, state: TrackingState) -> list[DeleteComment]:
     return [DeleteComment(comment.id) for comment in repeats[:WRITES_A_RUN]]
 
 
-def _waiting_in(thread: Thread, pull: Pull, may_speak: Callable[[str], bool]) -> Waiting | None:
+def _waiting_in(thread: Thread, pull: Pull, can_write: Callable[[str], bool]) -> Waiting | None:
     replies = [comment for comment in thread.comments if _is_a_reply(comment, pull)]
-    speeches = {reply.id: speech_in(reply.body, pull.viewer) for reply in replies}
+    speeches = {reply.id: speech_in(abridge(reply.body, REPLY_LENGTH), pull.viewer) for reply in replies}
     replies = [reply for reply in replies if speeches[reply.id].asks or speeches[reply.id].objects]
     answered = _last_answered(thread)
     if _rounds(thread) >= ROUNDS or not replies or replies[-1].id <= answered:
         return None
-    heard = [reply for reply in replies[-REPLIES_SHOWN:] if may_speak(reply.author)]
+    heard = [reply for reply in replies if pull.is_authors(reply) or can_write(reply.author)][-REPLIES_SHOWN:]
     new = [speeches[reply.id] for reply in heard if reply.id > answered]
     if not new:
         return None
@@ -110,7 +126,7 @@ def _waiting_in(thread: Thread, pull: Pull, may_speak: Callable[[str], bool]) ->
 
 def _is_a_reply(comment: Comment, pull: Pull) -> bool:
     """An App counts only on its own pull request, as a coding agent's does."""
-    is_by_the_app = pull.is_by_an_app and comment.author == pull.author and not was_signed(comment.body)
+    is_by_the_app = pull.is_authors(comment) and not was_signed(comment.body)
     return (not comment.is_bot or is_by_the_app) and not parse_command(comment.body)
 
 
@@ -118,7 +134,7 @@ def _to_say(
     thread: Thread, tracked: TrackedFinding, answer: ThreadAnswer | None
 ) -> tuple[str, ThreadMarker] | None:
     if not tracked.state.is_standing:
-        return _answer_in(thread, tracked, answer) if thread.is_closed else _farewell(tracked)
+        return _answer_in(thread, tracked, answer) if thread.is_closed else _farewell(tracked, answer)
     if thread.is_closed:
         return "This is back in the newest commit.", ThreadMarker("reopened", tracked.key)
     if tracked.state is State.OPEN and thread.is_shown_as_note:
@@ -138,14 +154,16 @@ def _answer_in(
     parts = [answer.markdown]
     if tracked.state is State.OPEN and (not answer.stands or _rounds(thread) + 1 >= ROUNDS):
         parts.append(LEFT_TO_A_MAINTAINER)
-    elif tracked.state is State.OPEN and answer.to_objection:
+    elif tracked.state is State.OPEN and answer.is_to_objection and answer.markdown != NOTED:
         parts.append(what_would_lift(tracked.finding))
     return "\n\n".join(parts), ThreadMarker("answer", tracked.key, to=answer.to)
 
 
-def _farewell(tracked: TrackedFinding) -> tuple[str, ThreadMarker]:
+def _farewell(tracked: TrackedFinding, answer: ThreadAnswer | None) -> tuple[str, ThreadMarker]:
     who = f" by {code(tracked.by)}" if tracked.by else ""
     text = f"{tracked.state.capitalize()}{who}. {prose(tracked.why)}".strip()
+    if answer and answer.is_to_question:
+        text = f"{answer.markdown}\n\n{text}"
     marker = ThreadMarker("closed", tracked.key)
     if tracked.state is State.DISMISSED:
         marker = replace(marker, title=tracked.finding.title, by=tracked.by, why=tracked.why)
@@ -155,7 +173,7 @@ def _farewell(tracked: TrackedFinding) -> tuple[str, ThreadMarker]:
 def as_reply(comment: Comment) -> Reply:
     if comment.marker:
         return Reply("pr-verdict", comment.body.removeprefix(SIGNATURE).rpartition("\n")[0].strip())
-    return Reply(comment.author, comment.body)
+    return Reply(comment.author, abridge(comment.body, REPLY_LENGTH))
 
 
 def _rounds(thread: Thread) -> int:

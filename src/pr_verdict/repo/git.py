@@ -15,7 +15,13 @@ from pr_verdict.text import shorten, squeeze
 log = logging.getLogger(__name__)
 
 # Other GIT_ variables could point git at another repository, or trace a token into the log.
-KEPT_GIT_VARIABLES = ("GIT_SSL_", "GIT_EXEC_PATH")
+KEPT_GIT_VARIABLES = (
+    "GIT_SSL_",
+    "GIT_EXEC_PATH",
+    "GIT_CONFIG_GLOBAL",
+    "GIT_CONFIG_SYSTEM",
+    "GIT_CONFIG_NOSYSTEM",
+)
 STOP_SECONDS = 0.5  # for git to drop its locks, before it is killed
 
 

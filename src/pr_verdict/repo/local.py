@@ -13,7 +13,7 @@ from pr_verdict.errors import GitError, InputError
 from pr_verdict.repo.change import Change
 from pr_verdict.repo.git import Git
 from pr_verdict.repo.repository import Repository
-from pr_verdict.repo.revisions import default_base, find_commit, first_parent, resolve
+from pr_verdict.repo.revisions import default_base, find_commit, first_parent, resolve, short_name
 from pr_verdict.repo.uncommitted import commit_index, commit_work_tree
 from pr_verdict.text import decode
 
@@ -31,11 +31,12 @@ def open_change(directory: Path, base: str, head: str, deadline: Deadline) -> It
     merge_base = git.text("merge-base", base_tip, head_commit, *merging, ok=(0, 1))
     if not merge_base:
         raise InputError(
-            f"{base} and {head or 'HEAD'} share no commit. Give another --base, or run git fetch --unshallow."
+            f"{short_name(base)} and {head or 'HEAD'} share no commit. "
+            "Give another --base, or run git fetch --unshallow."
         )
     with _borrowing(git) as repo:
         _fill_in(repo, [merge_base, head_commit], [base_tip, merge_base, head_commit])
-        change = _with_intent(Change(repo, merge_base, head_commit, base_tip, base_name=base))
+        change = _with_intent(Change(repo, merge_base, head_commit, base_tip, base_name=short_name(base)))
         if not head and git.has_work_tree():
             head_commit, untracked = commit_work_tree(git, repo, head_commit)
             change = replace(change, head=head_commit, untracked=untracked)

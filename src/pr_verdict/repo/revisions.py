@@ -47,7 +47,7 @@ def tracked_branch(git: Git, branch: str) -> tuple[str, str]:
 
 
 def default_branches(git: Git) -> list[str]:
-    """That of `origin` and that of `upstream`. Failing both, a local one."""
+    """Those of `origin` and `upstream`, or else a local one. In full, as a tag may share a name."""
     listed = git.text("for-each-ref", "--format=%(refname) %(symref)", *_usual_refs())
     targets = dict(row.split(" ") for row in listed.splitlines())
     found = []
@@ -55,7 +55,7 @@ def default_branches(git: Git) -> list[str]:
         refs = [f"refs/remotes/{remote}/{name}" for name in ("HEAD", *TRUNKS)]
         found += [targets[ref] or ref for ref in refs if ref in targets][:1]
     local = [f"refs/heads/{name}" for name in TRUNKS if f"refs/heads/{name}" in targets]
-    return [ref.split("/", 2)[2] for ref in found or local[:1]]
+    return found or local[:1]
 
 
 def default_base(git: Git, head: str) -> str:
@@ -64,15 +64,19 @@ def default_base(git: Git, head: str) -> str:
     In a fork, `origin` is often behind the repository that the work started from.
     """
     names = default_branches(git)
-    branch = current_branch(git) if head == "HEAD" else head
+    branch = current_branch(git) if head == "HEAD" else head.removeprefix("refs/heads/")
     remote, tracked = tracked_branch(git, branch)
     # The pushed copy of the branch itself would hide the work that is already on it.
-    is_own_copy = remote == "origin" and tracked == branch
-    if tracked in TRUNKS and not is_own_copy and find_commit(git, f"{remote}/{tracked}"):
-        names.insert(0, f"{remote}/{tracked}")
+    ref = f"refs/heads/{tracked}" if remote == "." else f"refs/remotes/{remote}/{tracked}"
+    if tracked in TRUNKS and tracked != branch and find_commit(git, ref):
+        names.insert(0, ref)
     if not names:
         raise InputError("Found no default branch to compare with. Name one with --base.")
     return nearest(git, names, head)
+
+
+def short_name(ref: str) -> str:
+    return ref.removeprefix("refs/remotes/").removeprefix("refs/heads/")
 
 
 def nearest(git: Git, bases: Sequence[str], head: str) -> str:

@@ -12,6 +12,8 @@ RULING_LENGTH, ANSWER_LENGTH = 1_500, 3_000
 LEFT_TO_A_MAINTAINER = (
     "I will leave it there. A fix would lift it, or a maintainer's `/verdict dismiss REASON`."
 )
+COULD_NOT_ANSWER = "I could not answer this. The run's log says why; ask again once that is mended."
+NOTED = "Noted. I will check it again when the code changes."
 
 
 def to_question(explanation: Explanation, site: str) -> str:
@@ -24,6 +26,8 @@ def to_question(explanation: Explanation, site: str) -> str:
 
 def to_objection(explanation: str, *, stands: bool) -> str:
     text = prose(shorten(explanation, RULING_LENGTH))
+    if stands and not text:  # the verifier's way to say that the reply only agrees
+        return NOTED
     return f"This still stands. {text}" if stands else text
 
 

@@ -54,6 +54,7 @@ def posted_issues(report: Report) -> str:
     items = []
     for shown in (*report.open, *report.notes):
         extra = {"url": report.threads.get(shown.id), "note": shown in report.notes}
+        extra["answer"] = report.last_answers.get(shown.id)
         items.append(as_item(shown.finding, shown.id) | {key: value for key, value in extra.items() if value})
     return to_json(items)
 

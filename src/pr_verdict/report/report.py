@@ -38,6 +38,7 @@ class Report:
     is_local: bool = False
     hand_off: str = ""  # the command that fetches the findings
     posted_at: str = ""  # the review's address, where this only repeats one that was posted
+    last_answers: Mapping[str, str] = field(default_factory=dict)  # by id, the bot's last word in a thread
 
     @classmethod
     def local(cls, review: Review, site: str = "") -> Self:
@@ -117,7 +118,7 @@ class Report:
     @property
     def closing_line(self) -> str:
         if self.posted_at:
-            return f"As the bot left it in {self.posted_at}"
+            return f"The bot's review of commit {self.review.head[:10] or 'none'}: {self.posted_at}"
         review, usage = self.review, self.review.usage
         parts = [f"{count(len(review.read), 'file')} read" if review.read or review.unchanged else ""]
         if review.unchanged:

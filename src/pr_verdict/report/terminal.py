@@ -27,11 +27,11 @@ def _parts(report: Report) -> Iterator[RenderableType]:
     review = report.review
     yield _text(report.headline, f"bold {_colour(report)}")
     for shown in report.open:
-        yield from _finding(shown, report.threads.get(shown.id, ""))
+        yield from _finding(shown, report)
     if report.notes:
         yield _text("\nNotes, which do not block", "bold yellow")
     for shown in report.notes:
-        yield from _finding(shown, report.threads.get(shown.id, ""))
+        yield from _finding(shown, report)
     yield from _lesser("Smaller points", review.placed.folded, with_claim=True)
     yield from _lesser("Not kept", review.placed.dropped, with_claim=False)
     if review.plans and not review.unread:
@@ -80,7 +80,7 @@ def _plan(report: Report) -> Iterator[RenderableType]:
     yield _text(f"The plan is {'' if report.is_plan_ready else 'not '}ready for development.", "bold")
 
 
-def _finding(shown: OpenFinding, thread: str) -> Iterator[RenderableType]:
+def _finding(shown: OpenFinding, report: Report) -> Iterator[RenderableType]:
     finding = shown.finding
     yield _text("\n" + ": ".join(filter(None, (shown.id, finding.title))), "bold")
     yield _text(finding.place.short, "cyan") + _text(f" · {label(finding)}", "dim")
@@ -95,7 +95,9 @@ def _finding(shown: OpenFinding, thread: str) -> Iterator[RenderableType]:
         yield _indented(_marked("+ ", finding.suggestion), "green")
     elif finding.quote:
         yield _indented(_marked("│ ", finding.quote), "dim")
-    if thread:
+    if answer := report.last_answers.get(shown.id):
+        yield _indented(f"The bot last said: {squeeze(answer)}", "italic")
+    if thread := report.threads.get(shown.id):
         yield _address(f"  {thread}")
     if shown.ruled:
         yield from _opinions(shown.ruled)

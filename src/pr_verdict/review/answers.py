@@ -24,11 +24,22 @@ FINDINGS_SHOWN = 30
 
 
 @dataclass(frozen=True)
+class Listed:
+    """One of the review's findings."""
+
+    id: str
+    state: str
+    finding: Finding
+    by: str = ""  # who closed it, and why
+    why: str = ""
+
+
+@dataclass(frozen=True)
 class Question:
     turns: Sequence[Reply]  # the last one asks
     finding: Finding | None = None  # under which it was asked
     place: Place | None = None  # the lines at which it was asked, where that is not under a finding
-    findings: Sequence[tuple[str, str, Finding]] = ()  # all that the review has, each with its id and state
+    findings: Sequence[Listed] = ()
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ from urllib.parse import unquote
 from pr_verdict.review.request import names_in
 
 MOST_NAMES = 20
-LONGEST_TEXT = 3_000  # no more of a reply is shown to a model
 ADDRESS = re.compile(r"https?://[^\s<>)\]]+")
 # The revision may hold slashes. A look-up drops the leading folders that a path has too many.
 PERMALINK = re.compile(r"/(?:blob|blame)/[^/]+/([^#?]+)(?:\?[^#]*)?(?:#L(\d+)(?:C\d+)?(?:-L(\d+))?)?")
@@ -17,7 +16,6 @@ LOOKS_LIKE_CODE = re.compile(r"\w_|_\w|[a-z0-9][A-Z]|\w\w[./]\w|\w[./]\w\w|::|\(
 
 def names_mentioned(text: str) -> list[str]:
     """As look-ups: what is in backticks, links to code, paths, and words that are spelled like code."""
-    text = text[:LONGEST_TEXT]
     names = names_in(text)
     for address in ADDRESS.findall(text):
         if link := PERMALINK.search(address):

@@ -16,6 +16,7 @@ from pr_verdict.repo.revisions import current_branch, find_commit, is_ancestor, 
 class Checkout:
     root: Path
     base: str  # empty for the default branch
+    head: str
     own_folder: Path  # inside the git directory, where nothing is committed by accident
 
 
@@ -27,7 +28,7 @@ def open_checkout(git: Git, base: str, head: str, posted: PostedFindings | None)
     if posted:
         _check_it_holds(git, posted)
         base = base or _base_of(git, posted)
-    return Checkout(git.directory, base, git.path("pr-verdict"))
+    return Checkout(git.directory, base, find_commit(git, "HEAD"), git.path("pr-verdict"))
 
 
 @contextmanager
@@ -49,9 +50,14 @@ def only_run_in(checkout: Checkout) -> Iterator[None]:
 def _check_it_holds(git: Git, findings: PostedFindings) -> None:
     """HEAD must be the pull request's newest commit, later work on it, or a rewrite of its branch."""
     pull = findings.posted.pull
+    if not pull.is_open:
+        raise InputError(f"Pull request {pull.number} is {findings.posted.state}, so it cannot be fixed.")
     if find_commit(git, pull.head):
         is_behind = is_ancestor(git, find_commit(git, "HEAD"), pull.head)
-        is_rewritten = current_branch(git) == findings.posted.branch and not is_behind
+        # A branch that never held that commit was not rewritten here: someone else has force-pushed.
+        branch = current_branch(git)
+        held = git.text("rev-list", "--walk-reflogs", f"refs/heads/{branch}", "--").split() if branch else []
+        is_rewritten = pull.head in held and not is_behind
         if is_ancestor(git, pull.head, "HEAD") or is_rewritten:
             return
     raise InputError(
@@ -65,8 +71,7 @@ def _base_of(git: Git, findings: PostedFindings) -> str:
     pull = findings.posted.pull
     names = [f"{remote}/{pull.base_branch}" for remote in git.text("remote").split()]
     names += [pull.base_tip, *(review.base for review in findings.state.coverage[-1:])]
-    # A base that holds the pull request already, as after its merge, would leave no change.
-    usable = [name for name in names if find_commit(git, name) and not is_ancestor(git, pull.head, name)]
+    usable = [name for name in names if find_commit(git, name)]
     if not usable:
         raise InputError(f"This clone lacks the base branch, {pull.base_branch}. Fetch it, or give --base.")
     return nearest(git, usable, "HEAD")

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from pr_verdict.context.change_set import ChangeSet
 from pr_verdict.errors import InputError
+from pr_verdict.flows.fix.checkout import Checkout
 from pr_verdict.flows.fix.splice import SavedText
 from pr_verdict.flows.fix.trial import Bench, Rewrite, Trial
 from pr_verdict.review.edits import Edit
@@ -14,15 +15,15 @@ from pr_verdict.text import split_lines
 
 
 class CannotApplyError(Exception):
-    """A fix does not fit its files as they now are. They are untouched."""
+    """A fix does not fit its files as they now are. It is not in them."""
 
 
 class Editor:
     def __init__(
-        self, root: Path, bench: Bench, originals: Path, change_set: ChangeSet, edits: Sequence[Edit]
+        self, checkout: Checkout, bench: Bench, originals: Path, change_set: ChangeSet, edits: Sequence[Edit]
     ) -> None:
         """`edits` are all that may be tried. `originals` gets a copy of each file before its first edit."""
-        self._root = root
+        self._checkout = checkout
         self._bench = bench
         self._originals = originals
         paths = {file.path for file in change_set.files if file.new} & {edit.place.path for edit in edits}
@@ -39,7 +40,7 @@ class Editor:
 
     def attempt(self, finding_id: str, edits: Sequence[Edit], run_tests: Callable[[], str]) -> str:
         """Keeps the fix only if `run_tests` returns no failure. Returns that failure."""
-        trial = Trial(finding_id, self._rewrites(edits), self._originals.name)
+        trial = Trial(finding_id, self._rewrites(edits), self._checkout.head, self._originals.name)
         for rewrite in trial.rewrites:
             self._keep_original(rewrite.path)
         try:
@@ -47,6 +48,8 @@ class Editor:
             if failure := run_tests():
                 self._bench.take_back(trial)
                 return failure
+            if self._bench.is_overwritten(trial):
+                raise CannotApplyError("An older copy of its file was saved over it while the tests ran.")
         except BaseException:  # also for an interrupt that lands while the fix is being taken back
             self._bench.take_back(trial)
             raise
@@ -63,7 +66,7 @@ class Editor:
         return [self._rewrite(path, [edit for edit in edits if edit.place.path == path]) for path in paths]
 
     def _rewrite(self, name: str, edits: Sequence[Edit]) -> Rewrite:
-        path = self._root / name
+        path = self._checkout.root / name
         if name not in self._expected:
             raise CannotApplyError("Its file is not in the change.")
         if path.resolve() != path or not path.is_file() or not os.access(path, os.R_OK | os.W_OK):
@@ -94,6 +97,6 @@ class Editor:
         try:
             if not copy.exists():
                 copy.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy2(self._root / name, copy)
+                shutil.copy2(self._checkout.root / name, copy)
         except OSError as error:
             raise InputError(f"Cannot copy {name} to {copy}: {error.strerror}. It was not edited.") from None

@@ -15,7 +15,7 @@ from pr_verdict.flows.fix.interrupts import interrupted_once
 from pr_verdict.flows.fix.offers import Offers
 from pr_verdict.flows.fix.starting import Start, from_posted, from_review
 from pr_verdict.flows.fix.suite import Suite
-from pr_verdict.flows.fix.trial import Bench, Trial
+from pr_verdict.flows.fix.trial import Bench
 from pr_verdict.flows.local import open_local, ready_reviewers
 from pr_verdict.flows.posted import PostedFindings
 from pr_verdict.repo.local import open_change
@@ -41,8 +41,8 @@ class Person(Protocol):
         """Shows a fix, and returns why it may not be applied, or "" if it may."""
         ...
 
-    def wants_undone(self, trial: Trial) -> bool:
-        """Says that a killed run left this fix unproved."""
+    def wants_undone(self, news: str) -> bool:
+        """Tells of a fix that a killed run left, and asks whether to take it back."""
         ...
 
 
@@ -80,15 +80,23 @@ class Fixer:
             self._implement(current.steps, editor)
             # With no edit, another review would get the very same prompt.
             is_edited = any(step.applied for step in current.steps)
-            if not is_edited or not any(step.finding.is_pressing for step in current.steps):
+            is_pressing = any(step.finding.is_pressing for step in current.steps)
+            is_unreviewed = bool(current.report.posted_at)  # the checkout may hold more than the bot saw
+            if not (is_edited and (is_pressing or is_unreviewed)):
                 return
 
     def _settle_killed_run(self) -> None:
-        trial = self._bench.left_behind()
-        if trial and self._person.wants_undone(trial):
-            self._bench.take_back(trial)
-            self._person.tell("Taken back.")
-        self._bench.keep()
+        bench = self._bench
+        if trial := bench.left_behind():
+            paths = [rewrite.path for rewrite in trial.rewrites]
+            news = f"A killed run left its unproved fix for {trial.finding_id} in {', '.join(paths)}."
+            # Once the user has committed or edited it, it is their work.
+            if trial.head != self._checkout.head or not bench.can_take_back(trial):
+                self._person.tell(f"{news} You have worked on since. {bench.where_to_compare(trial, paths)}")
+            elif self._person.wants_undone(news):
+                bench.take_back(trial)
+                self._person.tell("Taken back.")
+        bench.keep()
 
     def _next_round(self) -> tuple[Round, Editor]:
         checkout, deadline = self._checkout, Deadline(self._seconds)
@@ -101,7 +109,7 @@ class Fixer:
             findings = {shown.id: shown.finding for shown in (*report.open, *report.notes)}
             fixes = self._offers.fixes(findings, start.doubts, change_set, reviewers, progress)
             edits = [edit for fix in fixes.values() for edit in fix.edits]
-            editor = Editor(checkout.root, self._bench, self.originals, change_set, edits)
+            editor = Editor(checkout, self._bench, self.originals, change_set, edits)
             steps = triage(findings, _as_they_fit(fixes, editor), change_set, reviewers.verifiers[0])
         self._seconds = deadline.remaining()
         result = replace(report.review, usage=reviewers.meter.total())

@@ -51,10 +51,16 @@ class SavedText:
 
     def without(self, fixed: Self, span: range, old: Sequence[str]) -> Self:
         """This later version of `fixed`, with `old` back in place of the lines that were at `span`."""
+        written = fixed.lines[span.start : span.stop]
+        if self._copies_of(written) > fixed._copies_of(written):
+            raise ValueError("the fixed lines were copied, so it is unclear which are the fix")
         for before, now, size in SequenceMatcher(None, fixed.lines, self.lines).get_matching_blocks():
             if before <= span.start and span.stop <= before + size:
                 return self._spliced(range(span.start + now - before, span.stop + now - before), old)
         raise ValueError("the fixed lines were edited")
+
+    def _copies_of(self, run: tuple[str, ...]) -> int:
+        return sum(self.lines[start : start + len(run)] == run for start in range(len(self.lines)))
 
     def _spliced(self, span: range, lines: Sequence[str]) -> Self:
         return replace(self, lines=(*self.lines[: span.start], *lines, *self.lines[span.stop :]))

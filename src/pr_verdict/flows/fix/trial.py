@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
-from pr_verdict.errors import InputError
+from pr_verdict.errors import InputError, tolerating
 from pr_verdict.flows.files import write_whole
 from pr_verdict.flows.fix.splice import SavedText
 
@@ -36,6 +36,7 @@ class Trial:
 
     finding_id: str
     rewrites: Sequence[Rewrite]
+    head: str  # the commit that was checked out
     originals: str  # the name of the folder with a copy of each file from before the run
 
 
@@ -54,6 +55,7 @@ class Bench:
             self._write(self._root / rewrite.path, rewrite.after)
 
     def keep(self) -> None:
+        """Ends the trial, and leaves the files as they are."""
         self._record.unlink(missing_ok=True)
 
     def take_back(self, trial: Trial) -> None:
@@ -61,40 +63,56 @@ class Bench:
         stuck = [rewrite.path for rewrite in trial.rewrites if not self._undo(rewrite)]
         self._record.unlink(missing_ok=True)
         if stuck:
-            folder = self._own_folder / "originals" / trial.originals
             raise InputError(
                 f"The lines of the unproved fix for {trial.finding_id} were edited, so it could not be taken "
-                f"back. Compare with the original: {', '.join(str(folder / path) for path in stuck)}."
+                f"back. {self.where_to_compare(trial, stuck)}"
             )
 
+    def where_to_compare(self, trial: Trial, paths: Sequence[str]) -> str:
+        folder = self._own_folder / "originals" / trial.originals
+        return f"Compare with the original: {', '.join(str(folder / path) for path in paths)}."
+
+    def is_overwritten(self, trial: Trial) -> bool:
+        """Whether an editor has saved its older copy of a file over the fix."""
+        return any(self._read(rewrite) == rewrite.before for rewrite in trial.rewrites)
+
     def left_behind(self) -> Trial | None:
-        """The trial of a run that was killed, if some of it is still in the work tree."""
+        """The trial of a run that was killed, if some of it may still be in the work tree."""
         try:
             trial = TypeAdapter(Trial).validate_json(self._record.read_bytes())
         except (FileNotFoundError, ValidationError):
             return None
-        if any(map(self._is_in_place, trial.rewrites)):
-            return trial
-        self.keep()
-        return None
+        return trial if any(map(self._has_traces, trial.rewrites)) else None
 
-    def _is_in_place(self, rewrite: Rewrite) -> bool:
-        try:
-            return _without(rewrite, now := (self._root / rewrite.path).read_bytes()) != now
-        except (OSError, ValueError) as error:
-            log.debug("The fix is no longer in %s: %s", rewrite.path, error)
-            return False
+    def can_take_back(self, trial: Trial) -> bool:
+        with tolerating(ValueError):
+            for rewrite in trial.rewrites:
+                _without(rewrite, self._read(rewrite))
+            return True
+        return False
+
+    def _has_traces(self, rewrite: Rewrite) -> bool:
+        now = self._read(rewrite)
+        with tolerating(ValueError):
+            return _without(rewrite, now) != now
+        added = set(rewrite.after.splitlines()) - set(rewrite.before.splitlines())
+        return not added.isdisjoint(now.splitlines())
+
+    def _read(self, rewrite: Rewrite) -> bytes:
+        """Empty if the file is gone."""
+        with tolerating(OSError):
+            return (self._root / rewrite.path).read_bytes()
+        return b""
 
     def _undo(self, rewrite: Rewrite) -> bool:
-        path = self._root / rewrite.path
+        now = self._read(rewrite)
         try:
-            now = path.read_bytes()
             restored = _without(rewrite, now)
-        except (OSError, ValueError) as error:
+        except ValueError as error:
             log.debug("Cannot take the fix out of %s: %s", rewrite.path, error)
             return False
         if restored != now:
-            self._write(path, restored)
+            self._write(self._root / rewrite.path, restored)
         return True
 
     def _write(self, path: Path, data: bytes) -> None:

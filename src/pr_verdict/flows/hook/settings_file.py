@@ -6,12 +6,12 @@ import shlex
 from pathlib import Path
 from typing import Any
 
-from pr_verdict.errors import InputError
+from pr_verdict.errors import InputError, tolerating
 from pr_verdict.flows.files import write_whole
 from pr_verdict.text import decode
 
 EVENT, TOOL = "PreToolUse", "ExitPlanMode"
-CALLS_US = re.compile(r"""(^|[\s/'"])pr[-_]verdict['"]?\s+hook\b""")
+CALLS_US = re.compile(r"""(^|[\s/'"])pr[-_]verdict['"]?\s+hook\b(?!\s+(on|off|status)\b)""")
 
 
 class ClaudeSettings:
@@ -72,7 +72,9 @@ class ClaudeSettings:
 
     @property
     def _hooks(self) -> list[dict[str, Any]]:
-        return [hook for group in self._groups for hook in group.get("hooks", []) if isinstance(hook, dict)]
+        """Those that a plan sets off."""
+        groups = filter(_matches_plans, self._groups)
+        return [hook for group in groups for hook in group.get("hooks", []) if isinstance(hook, dict)]
 
     def _remove_ours(self) -> None:
         for group in [group for group in self._groups if any(map(_is_ours, group.get("hooks", [])))]:
@@ -88,14 +90,21 @@ class ClaudeSettings:
         write_whole(self.path, text.replace("\n", ending).encode(errors="backslashreplace"))
 
 
+def _matches_plans(group: dict[str, Any]) -> bool:
+    pattern = str(group.get("matcher") or "*")
+    with tolerating(re.error):
+        return pattern == "*" or bool(re.fullmatch(pattern, TOOL))
+    return False
+
+
 def _is_ours(hook: object) -> bool:
     """Whether the command calls the hook and does no more: no wrapper, variable or second command."""
-    command = str(hook.get("command")).strip() if isinstance(hook, dict) else ""
+    command = str(hook.get("command")).strip().removeprefix("~") if isinstance(hook, dict) else ""
     try:
         words = shlex.split(command)
     except ValueError:
         return False
-    if not words or "=" in words[0] or shlex.join(words) != command:
+    if not CALLS_US.search(command) or "=" in words[0] or shlex.join(words) != command:
         return False
     if Path(words[0]).name == "pr-verdict":
         return words[1:2] == ["hook"]

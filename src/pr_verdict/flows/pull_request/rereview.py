@@ -86,8 +86,8 @@ class Rereview:
         failures = [cause for path, cause in result.unread.items() if path not in change_set.unread]
         if self._occasion.unchanged_since and failures:  # only a recheck failed; the review still stands
             raise ModelError(failures[0])
-        replier = Replier(change_set, self._recheck, reviewers, self._session.client.site)
-        self._answers = replier.answers(self._state, self._waiting, result)
+        replier = Replier(change_set, self._state, self._recheck, reviewers, self._session.client.site)
+        self._answers = replier.answers(self._waiting, result.rechecks)
         self.unanswered = replier.failures
         return replace(result, usage=reviewers.meter.total())
 

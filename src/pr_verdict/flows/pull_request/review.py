@@ -9,6 +9,7 @@ from pr_verdict.flows.pull_request.conclude import HEAD_MOVED, conclude, record
 from pr_verdict.flows.pull_request.failures import mark_error
 from pr_verdict.flows.pull_request.fetching import Fetcher, open_fetcher
 from pr_verdict.flows.pull_request.obey import present_state
+from pr_verdict.flows.pull_request.replies import answer_questions
 from pr_verdict.flows.pull_request.rereview import Rereview
 from pr_verdict.flows.pull_request.session import NO_SECRETS, Outcome, Session, skipped
 from pr_verdict.github.events import Push
@@ -21,6 +22,8 @@ from pr_verdict.tracking.state import TrackingState
 
 log = logging.getLogger(__name__)
 
+NO_ANSWER_DUE = "The reply awaits no answer from this run."
+
 
 def review_pull_request(session: Session, push: Push) -> Outcome:
     with open_fetcher(session) as fetcher:
@@ -29,8 +32,8 @@ def review_pull_request(session: Session, push: Push) -> Outcome:
         pull = _read(session, push, with_issues=CLOSED_ISSUES in session.settings.review.spec)
         if not pull.is_open:
             return skipped("The pull request is closed.")
-        if push.reply and not pull.thread_with(push.reply):
-            return skipped("The reply is not under one of the bot's findings.")
+        if push.reply and (outcome := _without_review(session, fetcher, pull, push)):
+            return outcome
         try:
             session.writer(pull.number).carry_out(plan_withdrawals(pull, session.run_url))
             why_not = _why_not_eligible(session, pull, push)
@@ -56,6 +59,24 @@ def _read(session: Session, push: Push, *, with_issues: bool) -> Pull:
         raise
 
 
+def _without_review(session: Session, fetcher: Fetcher, pull: Pull, push: Push) -> Outcome | None:
+    """Deals with a reply, unless it objects. That takes the verifier, and may change the verdict."""
+    if not pull.thread_with(push.reply):
+        return skipped("The reply is not under one of the bot's findings.")
+    state = load_state(pull)
+    waiting = _replies_to_answer(session, pull, state, push)
+    if not waiting:
+        return skipped(NO_ANSWER_DUE)
+    if any(replies.objects for replies in waiting.values()):
+        return None
+    try:
+        return answer_questions(session, fetcher, pull, state, waiting)
+    except MissingKeyError:
+        if session.lacks_secrets:
+            return skipped(NO_SECRETS)
+        raise
+
+
 def _why_not_eligible(session: Session, pull: Pull, push: Push) -> str:
     if push.head and push.head != pull.head:
         return "The pull request has a newer head than this run was started for."
@@ -76,7 +97,7 @@ def _review(session: Session, fetcher: Fetcher, pull: Pull, push: Push) -> Outco
     state = present_state(session, pull).state
     waiting = _replies_to_answer(session, pull, state, push)
     if push.reply and not waiting:
-        return skipped("The reply awaits no answer from this run.")
+        return skipped(NO_ANSWER_DUE)
     if state.scope != pull.scope or push.full or waiting:
         fetcher.meanwhile(reviewers.warm)
 
@@ -91,14 +112,12 @@ def _review(session: Session, fetcher: Fetcher, pull: Pull, push: Push) -> Outco
     # Whoever asks for a full review gets one to read, unless another run has just posted one.
     is_news = push.full and len(now.reviews) == len(pull.reviews)
     outcome = conclude(session, now, replace(rereview.settle(result, latest), is_news=is_news))
-    if rereview.unanswered and push.reply:  # answering was all that this run was for
-        return replace(outcome, message=rereview.unanswered[0], fails=True)
     return replace(outcome, warnings=(*outcome.warnings, *rereview.unanswered))
 
 
 def _replies_to_answer(session: Session, pull: Pull, state: TrackingState, push: Push) -> dict[str, Waiting]:
     """Each reply starts a run, so a run that a reply started leaves the others to theirs."""
-    waiting = waiting_replies(pull, state, lambda login: login == pull.author or session.can_write(login))
+    waiting = waiting_replies(pull, state, session.can_write)
     if not push.reply:
         return waiting
     return {key: replies for key, replies in waiting.items() if replies.newest == push.reply}
