@@ -88,8 +88,16 @@ def test_memory_includes_a_fork(tmp_path):
 
 
 def test_the_conversation_runs(change):
-    calls = [len(run.calls) for _, run in action.conversation(change, latency=False)]
-    assert calls == [5, 0, 1, 0, 0]
+    calls = {name: len(run.calls) for name, run in action.conversation(change, latency=False)}
+    assert calls == {
+        "first review": 5,
+        "the same commit again": 0,
+        "a reply in a thread": 1,
+        "a question in a thread": 1,
+        "/verdict ask": 1,
+        "/verdict review": 0,
+        "/verdict override": 0,
+    }
 
 
 def test_pushes_and_two_models_are_compared(change):
@@ -102,7 +110,8 @@ def test_pushes_and_two_models_are_compared(change):
 
 def test_every_command_runs(change):
     called = {name.split(",")[0] for name, run in terminal.commands(change, latency=False) if run.calls}
-    assert called == {"review", "review PR_URL", "verify", "plan", "hook", "fix"}
+    reviews = {"review", "review PR_URL", "review --path", "review --staged", "review --commit"}
+    assert called == reviews | {"verify", "plan", "hook", "fix", "fix PR_URL", "backtest"}
 
 
 def test_the_replay_passes(change, loopback_only, capsys):
