@@ -24,7 +24,7 @@ from pathlib import Path
 from pr_verdict.deadline import Deadline
 from pr_verdict.errors import InputError, VerdictError
 from pr_verdict.github.client import Client
-from pr_verdict.github.pull import read_pull
+from pr_verdict.github.pull_query import read_pull
 from pr_verdict.github.status import read_statuses
 from pr_verdict.settings import Keys, Settings
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from benchmarks.quality.table import table
 from pr_verdict.deadline import Deadline
 from pr_verdict.repo.kinds import is_binary, language_of
-from pr_verdict.repo.local import open_change
+from pr_verdict.repo.local import open_change, open_git
 from pr_verdict.repo.reading import FileText, read_file
 
 FILES_AT_ONCE = 500
@@ -18,7 +18,7 @@ HOUR = 3600
 
 
 def source_files(clone: Path) -> Iterator[FileText]:
-    with open_change(clone, "HEAD", "HEAD", Deadline(HOUR)) as change:
+    with open_change(open_git(clone, Deadline(HOUR)), "HEAD", "HEAD") as change:
         tree = change.repo.tree(change.head)
         paths = [path for path in tree if language_of(path)]
         for start in range(0, len(paths), FILES_AT_ONCE):

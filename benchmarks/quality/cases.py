@@ -11,7 +11,7 @@ from pydantic import BaseModel, ValidationError
 from pr_verdict.deadline import Deadline
 from pr_verdict.errors import InputError
 from pr_verdict.repo.change import Change
-from pr_verdict.repo.local import open_change
+from pr_verdict.repo.local import open_change, open_git
 
 CASE_SECONDS = 3600  # several modes may wait on a slow model
 
@@ -86,7 +86,8 @@ class Clones:
 
     @contextmanager
     def open(self, case: Case) -> Iterator[Change]:
-        with open_change(self.path(case.repo), case.base, case.head, Deadline(CASE_SECONDS)) as change:
+        git = open_git(self.path(case.repo), Deadline(CASE_SECONDS))
+        with open_change(git, case.base, case.head) as change:
             yield replace(change, title=case.title, description="") if case.title else change
 
 

@@ -82,6 +82,7 @@ def test_commit_takes_one_commit_with_its_message(world, work, review):
     assert review("--commit", "HEAD") == (0, {"b.py": ["fine()"]})
     assert review("--commit", first[:8]) == (1, {"a.py": ["bug(1)"]})
     assert "Count from one" in world.finder_calls[0].prompt
+    assert review("--commit", ":/Count from") == (1, {"a.py": ["bug(1)"]})
     assert sorted(review("--commit", "HEAD~2")[1]) == ["README.md", "app.py"]
 
     git(work, "checkout", "-b", "side", first)

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from pr_verdict.context.guidelines import read_guidelines
 from pr_verdict.deadline import Deadline
-from pr_verdict.repo.local import open_change
+from pr_verdict.repo.local import open_change, open_git
 from pr_verdict.repo.repository import Repository
 from standins.repos import Repo, Symlink
 from standins.world import CLEAN
@@ -15,7 +15,7 @@ def guidelines(tmp_path):
     def read(files):
         repo = Repo(tmp_path / "repo")
         head = repo.commit(files)
-        with open_change(repo.path, head, head, Deadline(30)) as change:
+        with open_change(open_git(repo.path, Deadline(30)), head, head) as change:
             return read_guidelines(change.repo, head, lambda _: False)
 
     return read

@@ -11,7 +11,7 @@ from pr_verdict.deadline import Deadline
 from pr_verdict.repo import log
 from pr_verdict.repo.diff import changed_files
 from pr_verdict.repo.hunks import with_hunks
-from pr_verdict.repo.local import open_change
+from pr_verdict.repo.local import open_change, open_git
 from standins.repos import Repo
 
 PLAIN = "def load(path):\n    data = read(path)\n    cache.store(data)\n    return parse(data)\n"
@@ -28,7 +28,7 @@ def repo(tmp_path):
 
 def history_of(repo, files, **replaced):
     base, head = repo.resolve("HEAD"), repo.commit(files, "The change itself")
-    with open_change(repo.path, base, head, Deadline(60)) as change:
+    with open_change(open_git(repo.path, Deadline(60)), base, head) as change:
         changed = with_hunks(change.repo, changed_files(change.repo, base, head))
         return read_history(replace(change, **replaced), changed)
 

@@ -9,7 +9,7 @@ from pr_verdict.context.related import CodeSearch, related_budget
 from pr_verdict.deadline import Deadline
 from pr_verdict.repo.diff import changed_files
 from pr_verdict.repo.hunks import with_hunks
-from pr_verdict.repo.local import open_change
+from pr_verdict.repo.local import open_change, open_git
 from pr_verdict.repo.search import find_words
 from standins.repos import Repo, Symlink
 
@@ -22,7 +22,7 @@ def filler(name, count=60):
 def searching(tmp_path, before, after, may_send=lambda path: True):
     repo = Repo(tmp_path / "repo")
     base, head = repo.commit(before), repo.commit(after)
-    with open_change(repo.path, base, head, Deadline(60)) as change:
+    with open_change(open_git(repo.path, Deadline(60)), base, head) as change:
         files = with_hunks(change.repo, changed_files(change.repo, base, head))
         yield CodeSearch(change.repo, head, may_send), files, change
 
@@ -178,7 +178,8 @@ from pathlib import Path
 from pr_verdict.context.related import CodeSearch
 from pr_verdict.deadline import Deadline
 from pr_verdict.repo import diff, hunks, local
-with local.open_change(Path({str(repo.path)!r}), {base!r}, {head!r}, Deadline(60)) as c:
+git = local.open_git(Path({str(repo.path)!r}), Deadline(60))
+with local.open_change(git, {base!r}, {head!r}) as c:
     files = hunks.with_hunks(c.repo, diff.changed_files(c.repo, c.base, c.head))
     print(CodeSearch(c.repo, c.head, bool).related([files], 1500))
 """

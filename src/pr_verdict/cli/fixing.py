@@ -36,8 +36,8 @@ def fix(options: Namespace, environ: Mapping[str, str]) -> int:
     git = open_git(directory, Deadline(settings.run.timeout))
     checkout = open_checkout(git, options.base, options.head, posted)
     person = Terminal(settings, options.yes)
-    if posted and not posted.posted.is_readers_own:
-        person = replace(person, others_code=posted.posted.pull.author or "a deleted account")
+    if posted and not posted.source.is_readers_own:
+        person = replace(person, others_code=posted.source.pull.author or "a deleted account")
     suite = Suite(options.test, directory, options.test_timeout, environ)
     with only_run_in(checkout):
         return _run_and_record(Fixer(checkout, settings, suite, person, posted), person, checkout, options)

@@ -22,12 +22,12 @@ LOGINS_NAMED = 3
 
 @dataclass(frozen=True)
 class PostedFindings:
-    posted: PostedPull
+    source: PostedPull
     state: TrackingState  # with the suggestions that only the inline comments hold
     site: str
 
     def report(self, *, with_notes: bool) -> Report:
-        pull, state = self.posted.pull, self.state
+        pull, state = self.source.pull, self.state
         is_overridden = pull.scope in state.overridden_commits
         is_behind = state.scope != pull.scope and not is_overridden
         findings = [tracked.finding for tracked in state.open]

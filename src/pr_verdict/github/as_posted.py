@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from pr_verdict.github.client import Client
-from pr_verdict.github.markers import is_signed, read_review_marker, read_thread_marker
+from pr_verdict.github.markers import is_signed, read_thread_marker
 from pr_verdict.github.posts import PAGE, POST, every_page, full_login_of, is_own, is_trusted, nodes_of
-from pr_verdict.github.pull import Comment, OwnReview, Pull, Thread
+from pr_verdict.github.pull import Comment, Pull, Thread
+from pr_verdict.github.pull_query import own_review
 
 LISTS = {
-    "reviews": f"reviews(first: 100, after: $after) {{ {PAGE} nodes {{ {POST} state }} }}",
+    "reviews": f"reviews(first: 100, after: $after) {{ {PAGE} nodes {{ {POST} state submittedAt }} }}",
     "reviewThreads": f"""reviewThreads(first: 100, after: $after) {{ {PAGE}
         nodes {{ id comments(first: 100) {{ nodes {{ {POST} }} }} }} }}""",
 }
@@ -57,7 +58,7 @@ def as_posted(client: Client, node: Any, bot: str, reader: str = "") -> PostedPu
         base_tip=node["baseRefOid"],
         is_open=node["state"] == "OPEN",
         author=author,
-        reviews=[_review(post, bot) for post in own],
+        reviews=[own_review(post, bot) for post in own],
         threads=[thread for thread in threads if thread.is_under_a_finding],
     )
     signers = {full_login_of(post["author"]) for post in posts if is_signed(post["body"])}
@@ -73,17 +74,6 @@ def _ask(client: Client, number: int, fields: str, after: str | None = None) -> 
     owner, name = client.repository.split("/")
     doing = f"read pull request {number}"
     return client.graphql(doing, QUERY % fields, owner=owner, name=name, number=number, after=after)
-
-
-def _review(post: Any, bot: str) -> OwnReview:
-    return OwnReview(
-        id=int(post["fullDatabaseId"]),
-        url=post["url"],
-        state=post["state"],
-        submitted=post["createdAt"],
-        body=post["body"],
-        marker=read_review_marker(post["body"]) if is_trusted(post, bot) else None,
-    )
 
 
 def _thread(node: Any, bot: str) -> Thread:

@@ -7,7 +7,8 @@ from typing import NamedTuple
 from pr_verdict.errors import GitHubError, tolerating
 from pr_verdict.github.client import Client, RateLimitedError
 from pr_verdict.github.markers import read_thread_marker
-from pr_verdict.github.pull import DISMISSAL_PREFIX, OwnReview, read_pull
+from pr_verdict.github.pull import OwnReview
+from pr_verdict.github.pull_query import DISMISSAL_PREFIX, read_pull
 from pr_verdict.github.status import read_statuses, status_fields
 from pr_verdict.github.writes import (
     Acknowledge,

@@ -21,9 +21,8 @@ DESCRIBED_COMMITS = 20  # their messages stand in for a pull request's descripti
 
 
 @contextmanager
-def open_change(directory: Path, base: str, head: str, deadline: Deadline) -> Iterator[Change]:
+def open_change(git: Git, base: str, head: str) -> Iterator[Change]:
     """With no `base`, the default branch. With no `head`, the current branch and its uncommitted edits."""
-    git = open_git(directory, deadline)
     head_commit = resolve(git, head or "HEAD")
     base = base or default_base(git, head or "HEAD")
     base_tip = resolve(git, base)
@@ -44,9 +43,8 @@ def open_change(directory: Path, base: str, head: str, deadline: Deadline) -> It
 
 
 @contextmanager
-def open_commit(directory: Path, revision: str, deadline: Deadline) -> Iterator[Change]:
+def open_commit(git: Git, revision: str) -> Iterator[Change]:
     """One commit against its first parent."""
-    git = open_git(directory, deadline)
     commit = resolve(git, revision)
     parent = first_parent(git, commit)
     with _borrowing(git) as repo:
@@ -57,9 +55,8 @@ def open_commit(directory: Path, revision: str, deadline: Deadline) -> Iterator[
 
 
 @contextmanager
-def open_staged(directory: Path, index: Path | None, deadline: Deadline) -> Iterator[Change]:
+def open_staged(git: Git, index: Path | None) -> Iterator[Change]:
     """The index against HEAD, which need not exist yet."""
-    git = open_git(directory, deadline)
     if not git.has_work_tree():
         raise InputError(f"{git.directory} has no work tree, so nothing is staged. Run this in a checkout.")
     with _borrowing(git) as repo:

@@ -11,7 +11,9 @@ USUAL_REMOTES = ("origin", "upstream")
 
 def find_commit(git: Git, revision: str) -> str:
     """Empty if there is no such commit."""
-    return git.text("rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}", ok=(0, 1))
+    is_search = revision.startswith(":/")  # of messages: a suffix would be taken as more text to find
+    name = revision if is_search else f"{revision}^{{commit}}"
+    return git.text("rev-parse", "-q", "--verify", "--end-of-options", name, ok=(0, 1))
 
 
 def resolve(git: Git, revision: str) -> str:

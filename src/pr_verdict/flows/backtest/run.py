@@ -17,7 +17,7 @@ from pr_verdict.flows.local import OpenedChange, open_local
 from pr_verdict.models.chain import ModelChain
 from pr_verdict.models.protocol import Model
 from pr_verdict.models.usage import Meter
-from pr_verdict.repo.local import open_change
+from pr_verdict.repo.local import open_change, open_git
 from pr_verdict.repo.merged import MergedChange
 from pr_verdict.review.budget import OVER_BUDGET
 from pr_verdict.review.pipeline import review
@@ -65,7 +65,8 @@ class Backtester:
         return Replay(reviewers.meter.total(), failure=self.settings.keys.redact(failure))
 
     def _open(self, change: MergedChange, deadline: Deadline) -> AbstractContextManager[OpenedChange]:
-        return open_local(open_change(self.directory, change.parent, change.commit, deadline), self.settings)
+        git = open_git(self.directory, deadline)
+        return open_local(open_change(git, change.parent, change.commit), self.settings)
 
     def _keep(self, change: MergedChange, replay: Replay) -> None:
         """What a fault cut short is tried again by the next run. What is too large would only be again."""

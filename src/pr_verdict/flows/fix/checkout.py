@@ -49,9 +49,9 @@ def only_run_in(checkout: Checkout) -> Iterator[None]:
 
 def _check_it_holds(git: Git, findings: PostedFindings) -> None:
     """HEAD must be the pull request's newest commit, later work on it, or a rewrite of its branch."""
-    pull = findings.posted.pull
+    pull = findings.source.pull
     if not pull.is_open:
-        raise InputError(f"Pull request {pull.number} is {findings.posted.state}, so it cannot be fixed.")
+        raise InputError(f"Pull request {pull.number} is {findings.source.state}, so it cannot be fixed.")
     if find_commit(git, pull.head):
         is_behind = is_ancestor(git, find_commit(git, "HEAD"), pull.head)
         # A branch that never held that commit was not rewritten here: someone else has force-pushed.
@@ -68,7 +68,7 @@ def _check_it_holds(git: Git, findings: PostedFindings) -> None:
 
 def _base_of(git: Git, findings: PostedFindings) -> str:
     """A clone may lack the base branch or be behind it, but it has the review's merge base."""
-    pull = findings.posted.pull
+    pull = findings.source.pull
     names = [f"{remote}/{pull.base_branch}" for remote in git.text("remote").split()]
     names += [pull.base_tip, *(review.base for review in findings.state.coverage[-1:])]
     usable = [name for name in names if find_commit(git, name)]

@@ -18,6 +18,7 @@ from pr_verdict.flows.fix.suite import Suite
 from pr_verdict.flows.fix.trial import Bench
 from pr_verdict.flows.local import open_local, ready_reviewers
 from pr_verdict.flows.posted import PostedFindings
+from pr_verdict.repo.git import Git
 from pr_verdict.repo.local import open_change
 from pr_verdict.report.record import Round
 from pr_verdict.review.edits import Fix
@@ -101,7 +102,7 @@ class Fixer:
     def _next_round(self) -> tuple[Round, Editor]:
         checkout, deadline = self._checkout, Deadline(self._seconds)
         reviewers = ready_reviewers(self._settings, deadline)
-        opening = open_change(checkout.root, checkout.base, "", deadline)
+        opening = open_change(Git(checkout.root, deadline), checkout.base, "")
         with self._person.waiting() as progress, open_local(opening, self._settings) as opened:
             change_set = opened.change_set
             start = self._start(change_set, reviewers, progress)

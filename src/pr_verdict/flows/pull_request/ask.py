@@ -12,7 +12,8 @@ from pr_verdict.github.commands import parse_command
 from pr_verdict.github.events import Said
 from pr_verdict.github.markers import SIGNATURE, ThreadMarker, signed
 from pr_verdict.github.memory import load_state
-from pr_verdict.github.pull import Comment, Pull, Thread, read_conversation, read_pull
+from pr_verdict.github.pull import Comment, Pull, Thread
+from pr_verdict.github.pull_query import read_conversation, read_pull
 from pr_verdict.github.threads import REPLY_LENGTH, as_reply
 from pr_verdict.github.writes import Acknowledge
 from pr_verdict.report.answers import COULD_NOT_ANSWER, to_question

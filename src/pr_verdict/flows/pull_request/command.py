@@ -13,7 +13,8 @@ from pr_verdict.github.commands import USAGE, Command, parse_command
 from pr_verdict.github.events import Push, Said
 from pr_verdict.github.markers import SIGNATURE, is_signed
 from pr_verdict.github.plan import plan_withdrawals
-from pr_verdict.github.pull import Pull, read_pull
+from pr_verdict.github.pull import Pull
+from pr_verdict.github.pull_query import read_pull
 from pr_verdict.github.writes import Acknowledge
 from pr_verdict.tracking.state import TrackingState
 

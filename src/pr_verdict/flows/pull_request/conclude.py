@@ -14,7 +14,8 @@ from pr_verdict.flows.pull_request.obey import Obeyed, present_state
 from pr_verdict.flows.pull_request.session import Outcome, Session, skipped
 from pr_verdict.flows.pull_request.verdict import RunResult, as_comment, conclusion_of
 from pr_verdict.github.plan import Conclusion, WritePlan, base_changed, plan_writes
-from pr_verdict.github.pull import OwnReview, Pull, read_pull
+from pr_verdict.github.pull import OwnReview, Pull
+from pr_verdict.github.pull_query import read_pull
 from pr_verdict.github.threads import repeated_comments
 from pr_verdict.github.writer import VerdictRefusedError
 from pr_verdict.github.writes import DismissReview, EditReview

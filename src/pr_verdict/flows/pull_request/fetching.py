@@ -15,7 +15,8 @@ from pr_verdict.flows.pull_request.session import Session
 from pr_verdict.github.events import Push
 from pr_verdict.github.issues import why_withheld
 from pr_verdict.github.lookups import Comparison, compare
-from pr_verdict.github.pull import Pull, read_pull
+from pr_verdict.github.pull import Pull
+from pr_verdict.github.pull_query import read_pull
 from pr_verdict.github.remarks import recent_comments, remarks
 from pr_verdict.repo.change import Change
 from pr_verdict.repo.fetch import Remote

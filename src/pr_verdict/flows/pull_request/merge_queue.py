@@ -3,7 +3,7 @@
 from pr_verdict.errors import GitHubError
 from pr_verdict.flows.pull_request.session import Outcome, Session
 from pr_verdict.github.events import Queued
-from pr_verdict.github.pull import read_pull
+from pr_verdict.github.pull_query import read_pull
 from pr_verdict.github.status import Status, read_statuses
 from pr_verdict.github.writes import SetStatus
 from pr_verdict.review.decide import Verdict

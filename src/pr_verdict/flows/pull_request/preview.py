@@ -8,7 +8,7 @@ from pr_verdict.errors import InputError
 from pr_verdict.flows.local import OpenedChange
 from pr_verdict.flows.pull_request.fetching import open_fetcher
 from pr_verdict.flows.pull_request.session import Session
-from pr_verdict.github.pull import read_public_pull, read_pull
+from pr_verdict.github.pull_query import read_public_pull, read_pull
 from pr_verdict.review.request import ReviewRequest
 
 

@@ -8,7 +8,8 @@ from pr_verdict.errors import ModelError
 from pr_verdict.findings import RuledFinding
 from pr_verdict.flows.pull_request.fetching import Fetcher
 from pr_verdict.flows.pull_request.session import Outcome, Session, skipped
-from pr_verdict.github.pull import Pull, read_pull
+from pr_verdict.github.pull import Pull
+from pr_verdict.github.pull_query import read_pull
 from pr_verdict.github.threads import ThreadAnswer, Waiting, plan_answers
 from pr_verdict.report.answers import COULD_NOT_ANSWER, to_objection, to_question
 from pr_verdict.review.answers import Listed, Question, answer

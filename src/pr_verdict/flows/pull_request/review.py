@@ -15,7 +15,8 @@ from pr_verdict.flows.pull_request.session import NO_SECRETS, Outcome, Session, 
 from pr_verdict.github.events import Push
 from pr_verdict.github.memory import load_state
 from pr_verdict.github.plan import plan_withdrawals
-from pr_verdict.github.pull import Pull, read_pull
+from pr_verdict.github.pull import Pull
+from pr_verdict.github.pull_query import read_pull
 from pr_verdict.github.threads import Waiting, waiting_replies
 from pr_verdict.tracking.coverage import Job
 from pr_verdict.tracking.state import TrackingState
