@@ -58,6 +58,27 @@ def test_the_score_decides_where_a_finding_goes(world, depth, severity, inputs, 
     assert "Trouble" in done.job.summary
 
 
+@pytest.mark.parametrize(
+    ("severity", "fails", "chance", "shown"),
+    [
+        (75, True, 50, "P1 · bug · 80/100"),
+        (75, True, 49, "P2 · bug · 75/100"),
+        (75, False, 100, "P2 · bug · 75/100"),  # sure to be seen, but only a blemish
+        (60, False, 15, "P2 · bug · 70/100"),
+        (69, True, 100, "P2 · bug · 70/100"),  # one step at most
+        (69, True, 14, ""),
+        (59, True, 100, ""),  # a link in it is doubtful
+        (85, False, 0, "P1 · bug · 85/100"),  # a hole that nobody notices
+    ],
+)
+def test_a_defect_that_users_will_meet_is_lifted_by_one_priority(world, severity, fails, chance, shown):
+    priority = "P1" if severity >= 80 else "P2" if severity >= 70 else "P3"
+    score(world, severity, priority=priority, fails=fails, chance=chance)
+    pull = world.reviewed(BUGGY)
+    assert [shown in thread.body for thread in pull.threads] == ([True] if shown else [])
+    assert pull.decision == ("blocked" if shown.startswith("P1") else "approved")
+
+
 def test_a_note_has_an_id_and_the_verifiers_priority_and_leaves_the_status_green(noted):
     assert (noted.decision, noted.status.state, noted.status.description) == (
         "approved",

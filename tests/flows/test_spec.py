@@ -72,6 +72,12 @@ def test_a_stated_reason_excuses_only_a_deviation_or_an_extra(world, kind):
     assert "Callers count from one." in world.verifier_calls[0].prompt
 
 
+def test_a_forecast_does_not_lift_a_departure(world):
+    world.reviewer.find = departure("SPEC_DEV")
+    world.reviewer.rule = lambda claim, _: ruling(claim, severity=75, fails=True, chance=100)
+    assert world.review(world.github.open_pull(CLEAN)).verdict == "approved"
+
+
 def test_a_change_cannot_rewrite_the_spec_that_it_is_held_to(world):
     pull = world.github.open_pull(CLEAN | {"docs/design.md": "Anything goes.\n"})
     assert world.review(pull).verdict == "changes_requested"

@@ -11,6 +11,7 @@ from pr_verdict.models.protocol import Model, Prompt
 from pr_verdict.review.claims import Claim
 from pr_verdict.review.context import ReviewContext
 from pr_verdict.review.evidence import Evidence, evidence_for
+from pr_verdict.review.forecast import with_forecast
 from pr_verdict.review.look_ups import LOOK_UP_ROUNDS, can_look_up, requested
 from pr_verdict.review.prompts import render
 from pr_verdict.review.reconcile import Vote, reconcile
@@ -116,7 +117,8 @@ class _Poll:
                 self._claims[index] = _with_look_ups(self._claims[index], ruling)
             else:
                 repeats = indexes[ruling.duplicate_of - 1] if ruling.disposition == "duplicate" else None
-                self.votes[index] = Vote(answer.model, ruling, repeats, evidence.paths)
+                weighed = with_forecast(ruling, self._claims[index].finding.reason)
+                self.votes[index] = Vote(answer.model, weighed, repeats, evidence.paths)
 
 
 def _with_look_ups(claim: Claim, ruling: Ruling) -> Claim:
