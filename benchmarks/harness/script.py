@@ -44,6 +44,8 @@ VERIFIED = (
     "The quoted line is reached with no guard before it, and the caller shown passes the default in the "
     "ordinary case. The removed lines handled this, and nothing else in the change takes their place."
 )
+# The schema makes a model write every key, and writing takes time.
+WEIGHED = {"look_up": [], "fails": True, "chance": 60, "priority": "P1"}
 SUMMARY = (
     "This moves the handling of missing values out of the callers and into the function that they share, "
     "and changes the order in which cleanup runs. The public signatures stay as they were."
@@ -108,7 +110,7 @@ def answer(call: Call, defects: Sequence[Defect]) -> list[dict[str, object]]:
     if is_answering(call):
         return [{"answer": VERIFIED, "places": [f"{each.path}:{each.line}" for each in defects]}]
     if is_verifying(call):
-        return [ruling(claim, explanation=VERIFIED) for claim in claims_of(call.prompt)]
+        return [ruling(claim, explanation=VERIFIED, **WEIGHED) for claim in claims_of(call.prompt)]
     return [defect.as_candidate | _labels(call) for defect in in_sight(defects, shown_to_finder(call))]
 
 
