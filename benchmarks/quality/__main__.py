@@ -1,4 +1,4 @@
-"""python -m benchmarks.quality {evidence,reverts,models,mine} CASES... --clones FOLDER"""
+"""python -m benchmarks.quality {evidence,reverts,models,trace,mine} CASES... --clones FOLDER"""
 
 import argparse
 import json
@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
-from benchmarks.quality import evidence, mining, reverts, scoring
+from benchmarks.quality import evidence, mining, reverts, scoring, tracing
 from benchmarks.quality.cases import Case, Clones, read_cases
 from benchmarks.quality.exchange import Exchange
 from benchmarks.quality.modes import OUR_MODES, SETTINGS, Setup
@@ -36,7 +36,6 @@ def main(arguments: Sequence[str]) -> int:
 
 def _parser() -> argparse.ArgumentParser:
     shared = argparse.ArgumentParser(add_help=False)
-    shared.add_argument("cases", nargs="+", type=Path, help="JSON Lines files of cases")
     shared.add_argument("--clones", type=Path, required=True, help="holds OWNER/NAME, OWNER+NAME or NAME")
     shared.add_argument("--seed", type=int, default=0, help="chooses the sample")
     measuring = argparse.ArgumentParser(add_help=False, parents=[shared])
@@ -46,16 +45,20 @@ def _parser() -> argparse.ArgumentParser:
     measuring.add_argument("--max-diff", type=int, help="only diffs of at most so many characters")
     measuring.add_argument("--jobs", type=int, default=1, help="cases at once; more than 1 spoils the times")
     measuring.add_argument("--details", type=Path, help="write each case's result to this JSON Lines file")
+    finding = argparse.ArgumentParser(add_help=False, parents=[shared])
+    finding.add_argument("--count", type=int, required=True, help="how many new cases to find")
+    finding.add_argument("--output", type=Path, required=True, help="the JSON Lines file to write")
     parser = argparse.ArgumentParser(prog="python -m benchmarks.quality", description="See docs/quality.md.")
     commands = parser.add_subparsers(required=True)
     parsers = {}
-    for command in (_evidence, _reverts, _models, _mine):
-        parent = shared if command is _mine else measuring
+    for command in (_evidence, _reverts, _models, _trace, _mine):
+        parent = finding if command in (_trace, _mine) else measuring
         parsers[command] = commands.add_parser(command.__name__[1:], parents=[parent], help=command.__doc__)
         parsers[command].set_defaults(command=command)
+        files = "*" if command is _trace else "+"  # trace only passes over the cases that it is given
+        parsers[command].add_argument("cases", nargs=files, type=Path, help="JSON Lines files of cases")
     parsers[_reverts].add_argument("--later", type=int, nargs="+", default=[50], help="commits after the fix")
-    parsers[_mine].add_argument("--count", type=int, required=True, help="how many new cases to find")
-    parsers[_mine].add_argument("--output", type=Path, required=True, help="the JSON Lines file to write")
+    parsers[_trace].add_argument("--repo", action="append", required=True, help="OWNER/NAME; may be repeated")
     models = parsers[_models]
     models.add_argument("--modes", nargs="+", choices=[PR_AGENT, *OUR_MODES], default=["quick", "standard"])
     models.add_argument("--exchange", type=Path, help="write prompts to this folder and read replies from it")
@@ -124,9 +127,19 @@ def _models(cases: Sequence[Case], clones: Clones, options: argparse.Namespace) 
     return WAITING if len(done) < len(cases) else COMPLETE
 
 
+def _trace(cases: Sequence[Case], clones: Clones, options: argparse.Namespace) -> int:
+    """new regressions, from the messages of their fixes; needs no model"""
+    return _write_found(
+        list(tracing.trace(options.repo, cases, clones, options.count, options.seed)), options
+    )
+
+
 def _mine(cases: Sequence[Case], clones: Clones, options: argparse.Namespace) -> int:
     """new presumed-clean changes from the regressions' repositories; needs no model"""
-    found = list(mining.mine(cases, clones, options.count, options.seed))
+    return _write_found(list(mining.mine(cases, clones, options.count, options.seed)), options)
+
+
+def _write_found(found: Sequence[object], options: argparse.Namespace) -> int:
     _write(options.output, found)
     print(f"Found {len(found)} of {options.count} changes.")
     return COMPLETE if len(found) == options.count else FAILED

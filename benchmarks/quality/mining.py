@@ -1,14 +1,23 @@
 """Finds merged changes that may be presumed clean: old, never named again, and still standing."""
 
 import re
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from datetime import date, timedelta
 from pathlib import Path
-from typing import NamedTuple
 
 from benchmarks.quality.cases import Case, Clones
 from benchmarks.quality.digests import digest
+from benchmarks.quality.merged import (
+    CHORE,
+    SHORT_ID,
+    Merged,
+    Row,
+    can_be_reviewed,
+    changed_lines,
+    in_turn,
+    is_source,
+)
 from benchmarks.quality.patches import git, hunks
 from pr_verdict.errors import GitError
 
@@ -17,47 +26,21 @@ YOUNGEST = timedelta(days=366)
 OLDEST = timedelta(days=4 * 365)
 CHANGED_LINES = range(30, 351)
 MOST_FILES = 20
-MOST_CHARACTERS = 30_000
 FEWEST_CODE_LINES = 10  # added to source that is not a test
-SHORT_ID = 7
 
-SOURCE = re.compile(r"\.(c|h|cc|cpp|hpp|cs|go|java|kt|js|jsx|mjs|ts|tsx|py|rb|rs|swift|php)$")
-NOT_SHIPPED = re.compile(
-    r"(^|[/_.-])((unit|e2e|caddy)?test(s|ing|suite|data)?|specs?|fixtures?|examples?|demos?|docs?|dev-app"
-    r"|(micro)?bench(es|marks?)?|vendor|deps|third.party|typeshed)[/_. -]|[a-z]Tests?\.\w+$"
-)
-CHORE = re.compile(
-    r"\b(bump|docs?|documentation|docstrings?|typos?|spelling|changelog|revert|clippy|lint|rustfmt|reformat)\b"
-    r"|^(release|prepare release|tests?|ci)\b",
-    re.IGNORECASE,
-)
 # An added line with a call, an assignment or a block, which a comment's prose seldom has.
 CODE_LINE = re.compile(r"^\+(?!\s*(?://|/?\*|#)).*(?:\w\(| = |:=|[;{]\s*$)", re.MULTILINE)
 COMMIT_ID = re.compile(rf"\b[0-9a-f]{{{SHORT_ID},40}}\b")
 
 
-class Merged(NamedTuple):
-    """A step of the default branch: one commit, or a merge with all that it brings."""
-
-    base: str
-    head: str
-    day: date
-
-
-def mine(known: Sequence[Case], clones: Clones, count: int, seed: int) -> Iterator[dict[str, object]]:
+def mine(known: Sequence[Case], clones: Clones, count: int, seed: int) -> Iterator[Row]:
     """Up to `count` new cases, from the repositories of the known regressions in turn."""
     taken = {case.head for case in known} | {case.fix for case in known}
     repos = sorted({case.repo for case in known if case.fix}, key=lambda repo: digest(seed, repo))
-    turns = deque(_clean_changes(repo, clones.path(repo), taken, seed) for repo in repos)
-    while turns and count > 0:
-        changes = turns.popleft()
-        if found := next(changes, None):
-            yield found
-            count -= 1
-            turns.append(changes)
+    return in_turn([_clean_changes(repo, clones.path(repo), taken, seed) for repo in repos], count)
 
 
-def _clean_changes(repo: str, clone: Path, taken: set[str], seed: int) -> Iterator[dict[str, object]]:
+def _clean_changes(repo: str, clone: Path, taken: set[str], seed: int) -> Iterator[Row]:
     mentions = _mentions(clone)
     for change in sorted(_old_changes(clone), key=lambda change: digest(seed, change.head)):
         commits = set(git(clone, "rev-list", f"{change.base}..{change.head}").split())
@@ -69,14 +52,7 @@ def _clean_changes(repo: str, clone: Path, taken: set[str], seed: int) -> Iterat
         except GitError:  # the clone lacks a blob
             continue
         if size:
-            yield {
-                "id": f"{repo.rpartition('/')[2]}-{change.head[:10]}",
-                "repo": repo,
-                "base": change.base,
-                "head": change.head,
-                "head_date": change.day.isoformat(),
-                "size": size,
-            }
+            yield change.as_case(repo) | {"size": size}
 
 
 def _old_changes(clone: Path) -> Iterator[Merged]:
@@ -101,35 +77,19 @@ def _size_if_clean(clone: Path, change: Merged) -> dict[str, int] | None:
     subjects = git(clone, "log", "--no-merges", "--format=%s", f"{change.base}..{change.head}").splitlines()
     if all(map(CHORE.search, subjects)):
         return None
-    lines = _changed_lines(clone, change)
+    lines = changed_lines(clone, change)
     total = sum(lines.values())
     if total not in CHANGED_LINES or len(lines) > MOST_FILES:
         return None
     code_lines = 0
-    for path in filter(_is_source, lines):
+    for path in filter(is_source, lines):
         patch = git(clone, "diff", "-U0", change.base, change.head, "--", path)
         if not _still_stands(clone, change.head, path, patch):
             return None
         code_lines += len(CODE_LINE.findall(patch))
-    if code_lines < FEWEST_CODE_LINES:
-        return None
-    if len(git(clone, "diff", change.base, change.head)) >= MOST_CHARACTERS or _lacks_source(clone, change):
+    if code_lines < FEWEST_CODE_LINES or not can_be_reviewed(clone, change):
         return None
     return {"files": len(lines), "lines": total}
-
-
-def _changed_lines(clone: Path, change: Merged) -> dict[str, int]:
-    lines = {}
-    for row in git(clone, "diff", "--numstat", "--no-renames", "-z", change.base, change.head).split("\0")[
-        :-1
-    ]:
-        added, removed, path = row.split("\t", 2)
-        lines[path] = 0 if added == "-" else int(added) + int(removed)
-    return lines
-
-
-def _is_source(path: str) -> bool:
-    return bool(SOURCE.search(path)) and not NOT_SHIPPED.search(path)
 
 
 def _still_stands(clone: Path, head: str, path: str, patch: str) -> bool:
@@ -140,14 +100,3 @@ def _still_stands(clone: Path, head: str, path: str, patch: str) -> bool:
             if max(added.new_start, later.old_start) < min(added.new_stop, later.old_stop):
                 return False
     return True
-
-
-def _lacks_source(clone: Path, change: Merged) -> bool:
-    """A reviewer searches the whole tree, so the files outside the diff must be there too."""
-    objects = git(clone, "rev-list", "--objects", "--missing=print", "--no-walk", change.head)
-    missing = set(re.findall(r"^\?(\w+)", objects, re.MULTILINE))
-    for row in git(clone, "ls-tree", "-r", "-z", change.head).split("\0")[:-1]:
-        entry, _, path = row.partition("\t")
-        if entry.split()[2] in missing and _is_source(path):
-            return True
-    return False

@@ -350,6 +350,54 @@ def test_only_old_unnamed_standing_changes_to_source_are_mined(run, tmp_path):
     assert json.loads((tmp_path / "mined.jsonl").read_text())["head"] == clean
 
 
+@pytest.mark.parametrize(
+    "blame",
+    [
+        "Regression from {commit}",
+        "Fixes: {commit:.10} (Load values)",
+        "This bug was introduced in #41.",
+        "Caused by https://github.com/acme/shop/pull/41",
+        "Broken by https://github.com/acme/shop/commit/{commit}",
+    ],
+)
+def test_a_regression_is_traced_from_the_message_of_its_first_fix(run, tmp_path, blame):
+    repo = Repo(tmp_path / "clones/acme/shop")
+    base = repo.resolve("HEAD")
+    head = repo.commit({"values.py": "value = load(0)\n"}, "Load values (#41)")
+    message = "Load the right value\n\n" + blame.format(commit=head)
+    fix = repo.commit({"values.py": "value = load(1)\n"}, message)
+    repo.commit({"values.py": "value = load(2)\n"}, message)
+    code, _ = run("trace", "--repo", "acme/shop", "--count", 1, "--output", tmp_path / "traced.jsonl")
+    case = json.loads((tmp_path / "traced.jsonl").read_text())
+    assert (code, case["base"], case["head"], case["fix"], case["fix_message"]) == (
+        0,
+        base,
+        head,
+        fix,
+        message,
+    )
+
+
+def test_known_old_and_harmless_changes_are_not_traced(run, cases, tmp_path):
+    repo = Repo(tmp_path / "clones/acme/shop")
+    old = repo.commit({"old.py": "x = 0\n"})
+    repo.commit({}, date="2040-01-01")
+    repo.commit({"old.py": "x = 1\n"}, f"Mend x\n\nRegression from {old}")
+    for name, fixed, message in [
+        ("a.py", "x = 1\n", "Mend x\n\nSee {}"),
+        ("b.py", "x = 1\n", "Fix the build\n\nRegression from {}"),
+        ("c.py", "x = 1\n", "Fix a typo\n\nRegression from {}"),
+        ("d.py", "x = 1\n" * 81, "Mend x\n\nRegression from {}"),
+        ("tests/test_e.py", "x = 1\n", "Mend x\n\nRegression from {}"),
+        ("known.py", "x = 1\n", "Mend x\n\nRegression from {}"),
+    ]:
+        head = repo.commit({name: "x = 0\n"})
+        repo.commit({name: fixed}, message.format(head))
+    cases[0]["head"] = head
+    result = run("trace", "--repo", "acme/shop", "--count", 1, "--output", tmp_path / "traced.jsonl")
+    assert result == (2, "Found 0 of 1 changes.\n")
+
+
 def test_a_case_keeps_its_part_when_others_are_added():
     plain = [Case(id=f"case-{number}", repo="a/b", base="", head="") for number in range(400)]
     labelled = [
