@@ -13,6 +13,7 @@ from benchmarks.harness.results import targets_table
 from benchmarks.harness.stage import Run, Span
 from benchmarks.interfaces import action, awkward, groups, terminal
 from benchmarks.interfaces.generated import Shape, generate
+from benchmarks.race import __main__ as racing
 from benchmarks.race import environments, heat
 from benchmarks.race.targets import targets, thinking_targets
 from benchmarks.race.tools import TOOLS
@@ -57,6 +58,11 @@ def test_no_peer_runs_with_a_network(change, monkeypatch):
     monkeypatch.setattr(environments, "is_isolated", lambda: False)
     with pytest.raises(InputError, match="unshare"):
         heat.Course(change).run(TOOLS["gito"], Path("missing"))
+
+
+def test_an_install_on_a_missing_python_says_so(tmp_path, capsys):
+    assert racing.main(["--cache", str(tmp_path), "--install", str(tmp_path / "python3.12")]) == 1
+    assert "No interpreter found" in capsys.readouterr().err
 
 
 def test_an_awkward_file_is_timed_at_both_sizes():

@@ -70,12 +70,12 @@ def _rounds(
 
 def main(arguments: Sequence[str]) -> int:
     options = parse(arguments)
-    if options.install:
-        for package in REQUIREMENTS:
-            install(options.cache, package, options.install)
-        return 0
-    isolate("benchmarks.race", arguments)
     try:
+        if options.install:
+            for package in REQUIREMENTS:
+                install(options.cache, package, options.install)
+            return 0
+        isolate("benchmarks.race", arguments)
         changes = {size: flask(options.clones, size) for size in options.sizes}
         courses = {size: Course(change, thinking=options.thinking) for size, change in changes.items()}
         print(race(courses, options))

@@ -23,10 +23,13 @@ ONLY_LOOPBACK = ["sh", "-c", 'ip link set lo up && exec "$@"', "sh"]
 
 
 def install(cache: Path, package: str, python: str) -> None:
-    uv = [sys.executable, "-m", "uv", "--quiet"]
-    subprocess.run([*uv, "venv", "--clear", "--python", python, cache / package], check=True)
-    for arguments in REQUIREMENTS[package]:
-        subprocess.run([*uv, "pip", "install", "--python", cache / package, *arguments], check=True)
+    steps = [["venv", "--clear", "--python", python, str(cache / package)]]
+    steps += [["pip", "install", "--python", str(cache / package), *what] for what in REQUIREMENTS[package]]
+    for step in steps:
+        command = [sys.executable, "-m", "uv", "--quiet", "--no-python-downloads", *step]
+        done = subprocess.run(command, capture_output=True, text=True)
+        if done.returncode:
+            raise InputError(f"{package} could not be installed on {python}. {done.stderr.strip()}")
 
 
 def interpreter(cache: Path | None, package: str) -> Path:
