@@ -73,6 +73,13 @@ def read_cases(files: Sequence[Path]) -> list[Case]:
     return cases
 
 
+class _Unhurried(Deadline):
+    """A prompt cut short by the clock differs in each run, so no reply in an exchange would ever fit it."""
+
+    def for_optional_step(self, seconds: float) -> Deadline:
+        return self.within(self.remaining())
+
+
 class Clones:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -86,7 +93,7 @@ class Clones:
 
     @contextmanager
     def open(self, case: Case) -> Iterator[Change]:
-        git = open_git(self.path(case.repo), Deadline(CASE_SECONDS))
+        git = open_git(self.path(case.repo), _Unhurried(CASE_SECONDS))
         with open_change(git, case.base, case.head) as change:
             yield replace(change, title=case.title, description="") if case.title else change
 

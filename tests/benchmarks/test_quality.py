@@ -16,6 +16,8 @@ from benchmarks.quality.pr_agent import findings_in
 from benchmarks.quality.sampling import part_of
 from benchmarks.quality.scoring import report
 from benchmarks.race import environments
+from pr_verdict.context import history
+from pr_verdict.repo import search
 from pr_verdict.review import context
 from standins.models import ModelServer
 from standins.repos import Repo
@@ -191,6 +193,14 @@ def test_a_changed_product_is_run_again_but_asks_nothing_twice_even_on_another_d
     assert (finish(), reviews) == (([], output), [])
     monkeypatch.setattr(trials, "code_digest", lambda: "changed")
     assert (finish(), len(reviews)) == (([], output), 4)
+
+
+def test_a_slow_machine_asks_the_same_prompts(finish, monkeypatch):
+    _, output = finish()
+    monkeypatch.setattr(trials, "code_digest", lambda: "changed")
+    monkeypatch.setattr(history, "HISTORY_SECONDS", 0)
+    monkeypatch.setattr(search, "SEARCH_SECONDS", 0)
+    assert finish() == ([], output)
 
 
 def test_a_replaced_reply_is_read_again(finish, tmp_path):
