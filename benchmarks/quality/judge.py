@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from benchmarks.quality.cases import Case, Kind, Reference, plain_diff
-from benchmarks.quality.later import Later, later_history
+from benchmarks.quality.later import Later, follow_ups, later_history
 from benchmarks.quality.modes import look_up
 from benchmarks.quality.outcome import Reported
 from benchmarks.quality.patches import git
@@ -76,7 +76,10 @@ def judge(case: Case, change: Change, clone: Path, findings: Sequence[Reported],
         replies = _ask(model, prompt("fix", fix=fix, **values), AgainstFix, findings)
     else:
         histories = [_history(change, clone, finding) for finding in findings]
-        replies = _ask(model, prompt("history", histories=histories, **values), AgainstHistory, findings)
+        paths = plain_diff(change, "--name-only", "-z").split("\0")[:-1]
+        next_commits = [follow_ups(clone, change.head, finding.path, paths) for finding in findings]
+        asked = prompt("history", histories=histories, follow_ups=next_commits, **values)
+        replies = _ask(model, asked, AgainstHistory, findings)
     return {finding.claim: Grade(reply.verdict, reply.explanation) for finding, reply in replies}
 
 

@@ -15,6 +15,7 @@ NEARBY_LINES = 3
 MOST_FOLLOWED = 500  # commits to one file
 MOST_SHOWN = 8
 MOST_MENTIONS = 3
+MOST_FOLLOW_UPS = 3  # to the finding's file, and as many to any file of the change
 MESSAGE_CHARACTERS = 1_200
 PATCH_CHARACTERS = 3_500
 REPAIR = re.compile(r"\b(fix\w*|bug|regress\w*|revert\w*|crash\w*|broke\w*|leak\w*)\b", re.IGNORECASE)
@@ -49,6 +50,16 @@ def later_history(clone: Path, head: str, path: str, start: int, end: int, words
     shown = [commit for commit in edits if commit in likeliest[:MOST_SHOWN]]
     mentions = _mentions(clone, head, words, {commit.id for commit in shown})
     return Later(shown, len(edits) - len(shown), _day(clone, last_followed), mentions)
+
+
+def follow_ups(clone: Path, head: str, path: str, changed_paths: Sequence[str]) -> list[Commit]:
+    """The next commits to the files. A repair often comes soon, but lies outside the finding's function."""
+    found: dict[str, Commit] = {}
+    for paths in ([path], changed_paths) if path else (changed_paths,):
+        later = git(clone, "rev-list", "--no-merges", "--reverse", f"{head}..HEAD", "--", *paths)
+        for commit in later.split()[:MOST_FOLLOW_UPS]:
+            found.setdefault(commit, _commit(clone, commit, _patch(clone, commit, paths)))
+    return list(found.values())
 
 
 def _follow(clone: Path, head: str, path: str, own: Span, function: Span) -> tuple[list[Commit], str]:
@@ -118,12 +129,12 @@ def _mentions(clone: Path, head: str, words: Sequence[str], shown: set[str]) -> 
         clone, "rev-list", "--no-merges", "--reverse", "--fixed-strings", *patterns, f"{head}..HEAD"
     )
     others = [commit for commit in commits.split() if commit not in shown]
-    return [_commit(clone, commit, _whole_patch(clone, commit)) for commit in others[:MOST_MENTIONS]]
+    return [_commit(clone, commit, _patch(clone, commit)) for commit in others[:MOST_MENTIONS]]
 
 
-def _whole_patch(clone: Path, commit: str) -> str:
+def _patch(clone: Path, commit: str, paths: Sequence[str] = ()) -> str:
     try:
-        return git(clone, "show", "--format=", commit)
+        return git(clone, "show", "--format=", commit, "--", *paths)
     except GitError:
         return "The clone lacks one of its files."
 

@@ -337,6 +337,25 @@ def test_later_history_follows_the_lines_through_moves_and_renames(tmp_path):
     assert [commit.message for commit in later.mentions] == ["Work around cart_total"]
 
 
+def test_the_judge_sees_a_repair_outside_the_findings_function(cases, finish, tmp_path):
+    repo = Repo(tmp_path / "clones/acme/tools")
+    code = "def first():\n    x = 1\n" + "\n" * 20 + "def last():\n    pass\n"
+    base = repo.commit({"unchanged.py": "y = 1\n"})
+    head = repo.commit({"other.py": code, "keys.py": "y = 1\n"})
+    repo.commit({"unchanged.py": "y = 2\n"}, "Edit a stranger")
+    for number in range(2, 6):
+        repo.commit({"keys.py": f"y = {number}\n"}, f"Raise y to {number}")
+    repo.commit({"other.py": code.replace("pass", "guard()")}, "Raise x by a guard")
+    cases[:] = [{"id": "good", "repo": "acme/tools", "base": base, "head": head}]
+    finish("--modes", "quick")
+    (prompt,) = (path.read_text() for path in (tmp_path / "exchange/judge").glob("*.txt"))
+    assert "No later commit changed these lines" in prompt
+    assert "+    guard()" in prompt
+    assert "Raise y to 4" in prompt
+    assert "Raise y to 5" not in prompt
+    assert "Edit a stranger" not in prompt
+
+
 def test_a_function_is_the_outermost_block_inside_its_class():
     text = "class A:\n  def f(\n    x,\n  ):\n    if x:\n      g()\n\n    return x\n  def h():\n    pass"
     assert function_around(text.split("\n"), 6) == (2, 8)
