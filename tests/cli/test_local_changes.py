@@ -189,6 +189,31 @@ def test_pushing_a_branch_hides_none_of_it(work, review, branch, pushed_as):
     assert review() == (1, {"mine.py": ["bug(1)"]})
 
 
+@pytest.mark.parametrize("start", [["origin/develop"], []])
+def test_a_branch_cut_from_develop_is_still_compared_with_it_after_a_push(work, review, start):
+    git(work, "checkout", "-b", "develop")
+    commit(work, {"theirs.py": "bug(1)\n"})
+    git(work, "push", "origin", "develop")
+    git(work, "checkout", "-b", "mine", *start)
+    commit(work, {"mine.py": "fine()\n"})
+    git(work, "push", "--set-upstream", "origin", "mine")
+    assert (review(), "against origin/develop" in review.last.out) == ((0, {"mine.py": ["fine()"]}), True)
+
+
+@pytest.mark.parametrize("is_fetched_anew", [False, True])
+def test_merging_a_branch_into_develop_hides_none_of_it(work, review, is_fetched_anew):
+    git(work, "branch", "develop")
+    git(work, "checkout", "-b", "mine")
+    commit(work, {"mine.py": "bug(1)\n"})
+    git(work, "checkout", "develop")
+    git(work, "merge", "--no-ff", "--no-edit", "mine")
+    git(work, "push", "origin", "develop", "mine")
+    if is_fetched_anew:
+        git(work, "branch", "--delete", "mine")
+    git(work, "checkout", "mine")
+    assert review() == (1, {"mine.py": ["bug(1)"]})
+
+
 def test_what_git_ignores_by_any_configuration_stays_at_home(world, work, review, monkeypatch):
     write(
         world.directory,

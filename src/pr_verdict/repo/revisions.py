@@ -74,7 +74,24 @@ def default_base(git: Git, head: str) -> str:
         names.insert(0, ref)
     if not names:
         raise InputError("Found no default branch to compare with. Name one with --base.")
-    return nearest(git, names, head)
+    return nearest(git, [*names, *_cut_from(git, branch, names)], head)
+
+
+def _cut_from(git: Git, branch: str, defaults: Sequence[str]) -> list[str]:
+    """The trunks that a branch began on, past the defaults. `git push -u` makes it stop tracking them."""
+    refs = [f"refs/remotes/{remote}/{name}" for remote in USUAL_REMOTES for name in TRUNKS if name != branch]
+    listed = git.text("for-each-ref", "--format=%(refname)", *refs).split()
+    others = [ref for ref in listed if ref not in defaults]
+    if not others or not find_commit(git, f"refs/heads/{branch}"):
+        return []
+    start = git.text("rev-list", "--walk-reflogs", f"refs/heads/{branch}", "--").split()[-1:]
+    trunks = []
+    for ref in others:
+        # A trunk that only merged the branch, as for staging, would hide its work.
+        own_commits = git.text("rev-list", "--first-parent", ref, "--not", *defaults, "--").split()
+        if start and start[0] in own_commits:
+            trunks.append(ref)
+    return trunks
 
 
 def short_name(ref: str) -> str:
