@@ -73,7 +73,15 @@ def test_off_takes_only_our_hook_from_a_shared_matcher(hook, file):
 @pytest.mark.parametrize("switch", ["on", "off", "status"])
 @pytest.mark.parametrize(
     "text",
-    ['{"a": 1,}', "// note\n{}", "[]", '{"hooks": []}', '{"hooks": {"PreToolUse": [1]}}', '{"a":1,"a":2}'],
+    [
+        '{"a": 1,}',
+        "// note\n{}",
+        "[]",
+        '{"hooks": []}',
+        '{"hooks": {"PreToolUse": [1]}}',
+        '{"a":1,"a":2}',
+        '{"a": 1e999}',
+    ],
 )
 def test_a_file_that_cannot_be_parsed_is_left_alone(hook, file, switch, text):
     file.write_text(text)

@@ -22,6 +22,7 @@ class ClaudeSettings:
             self._text = decode(path.read_bytes()).text if path.exists() else ""
             self._data = json.loads(self._text.strip() or "{}", object_pairs_hook=_without_repeats)
             _check_shape(self._data)
+            json.dumps(self._data, allow_nan=False)  # 1e999 would be written back as Infinity
         except OSError as error:
             raise InputError(f"Cannot read {path}: {error.strerror}. It was left as it is.") from None
         except (ValueError, RecursionError) as error:
