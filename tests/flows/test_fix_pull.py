@@ -296,6 +296,16 @@ def test_hard_links_and_the_owner_stay(world, test):
     assert (owned.read_text(), owned.stat().st_uid, owned.stat().st_gid) == ("y = good(2)\n", *owner)
 
 
+def test_a_fix_that_edits_one_file_under_two_names_is_not_applied(world):
+    text = BUGGY + "last = 1\n"
+    desk = PullDesk(world, {"new.py": text, "twin.py": text})
+    (desk.path / "twin.py").unlink()
+    (desk.path / "twin.py").hardlink_to(desk.path / "new.py")
+    world.reviewer.edit = [ACROSS_FILES[0], {"location": "twin.py:3", "old": "last = 1", "new": "last = 2"}]
+    done = desk.fix()
+    assert (done.code, "hard links" in done.out, desk.read("new.py")) == (1, True, [text])
+
+
 def test_a_signal_as_the_tests_start_still_ends_them(tmp_path, monkeypatch):
     started = []
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 from collections.abc import Callable, Sequence
+from itertools import combinations
 from pathlib import Path
 
 from pr_verdict.context.change_set import ChangeSet
@@ -63,7 +64,13 @@ class Editor:
             if any(applied.place.overlaps(edit.place) for edit in edits):
                 raise CannotApplyError(f"The fix for {finding_id} changed the same lines.")
         paths = dict.fromkeys(edit.place.path for edit in edits)
-        return [self._rewrite(path, [edit for edit in edits if edit.place.path == path]) for path in paths]
+        rewrites = [
+            self._rewrite(path, [each for each in edits if each.place.path == path]) for path in paths
+        ]
+        for one, other in combinations(paths, 2):
+            if (self._checkout.root / one).samefile(self._checkout.root / other):
+                raise CannotApplyError("Two of its files are hard links to one, so an edit would be lost.")
+        return rewrites
 
     def _rewrite(self, name: str, edits: Sequence[Edit]) -> Rewrite:
         path = self._checkout.root / name
