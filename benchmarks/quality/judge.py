@@ -9,7 +9,7 @@ from typing import Literal
 from pydantic import BaseModel
 
 from benchmarks.quality.cases import Case, Kind, Reference, plain_diff
-from benchmarks.quality.later import Later, follow_ups, later_history
+from benchmarks.quality.later import Commit, Later, follow_ups, later_history, likely_repairs
 from benchmarks.quality.modes import look_up
 from benchmarks.quality.outcome import Reported
 from benchmarks.quality.patches import git
@@ -77,8 +77,8 @@ def judge(case: Case, change: Change, clone: Path, findings: Sequence[Reported],
     else:
         histories = [_history(change, clone, finding) for finding in findings]
         paths = plain_diff(change, "--name-only", "-z").split("\0")[:-1]
-        next_commits = [follow_ups(clone, change.head, finding.path, paths) for finding in findings]
-        asked = prompt("history", histories=histories, follow_ups=next_commits, **values)
+        leads = [_leads(change, clone, finding, paths) for finding in findings]
+        asked = prompt("history", histories=histories, leads=leads, **values)
         replies = _ask(model, asked, AgainstHistory, findings)
     return {finding.claim: Grade(reply.verdict, reply.explanation) for finding, reply in replies}
 
@@ -99,6 +99,13 @@ def _history(change: Change, clone: Path, finding: Reported) -> Later:
         if "/" not in name:
             words += COMPOUND_NAME.findall(name)
     return later_history(clone, change.head, finding.path, finding.start, finding.end, words)
+
+
+def _leads(change: Change, clone: Path, finding: Reported, changed_paths: Sequence[str]) -> list[Commit]:
+    """Commits that may repair the defect away from its own lines."""
+    commits = follow_ups(clone, change.head, finding.path, changed_paths)
+    commits += likely_repairs(clone, change.head, f"{finding.title} {finding.description}")
+    return list({commit.id: commit for commit in commits}.values())
 
 
 def _match(case: Case, change: Change, findings: Sequence[Reported], model: Model) -> Grades:

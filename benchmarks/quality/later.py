@@ -1,12 +1,12 @@
 """What the commits after a change did to the code that a finding is about."""
 
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from benchmarks.quality.functions import function_around
 from benchmarks.quality.patches import Hunk, git, hunks
+from benchmarks.quality.repairs import REPAIR, repairs_like
 from pr_verdict.errors import GitError
 
 Span = tuple[int, int]  # the first and last line
@@ -18,7 +18,6 @@ MOST_MENTIONS = 3
 MOST_FOLLOW_UPS = 3  # to the finding's file, and as many to any file of the change
 MESSAGE_CHARACTERS = 1_200
 PATCH_CHARACTERS = 3_500
-REPAIR = re.compile(r"\b(fix\w*|bug|regress\w*|revert\w*|crash\w*|broke\w*|leak\w*)\b", re.IGNORECASE)
 
 
 class Commit(NamedTuple):
@@ -60,6 +59,10 @@ def follow_ups(clone: Path, head: str, path: str, changed_paths: Sequence[str]) 
         for commit in later.split()[:MOST_FOLLOW_UPS]:
             found.setdefault(commit, _commit(clone, commit, _patch(clone, commit, paths)))
     return list(found.values())
+
+
+def likely_repairs(clone: Path, head: str, text: str) -> list[Commit]:
+    return [_commit(clone, commit, _patch(clone, commit)) for commit in repairs_like(clone, head, text)]
 
 
 def _follow(clone: Path, head: str, path: str, own: Span, function: Span) -> tuple[list[Commit], str]:

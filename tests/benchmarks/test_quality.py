@@ -356,6 +356,18 @@ def test_the_judge_sees_a_repair_outside_the_findings_function(cases, finish, tm
     assert "Edit a stranger" not in prompt
 
 
+def test_the_judge_sees_a_repair_in_another_file_that_reads_like_the_finding(cases, finish, tmp_path):
+    repo = Repo(tmp_path / "clones/acme/tools")
+    base = repo.commit({"unchanged.py": "y = 1\n"})
+    head = repo.commit({"other.py": "def first():\n    x = 1\n"})
+    for number, message in enumerate(["Fix the logo", "Allow a low limit", "Raise x to fix the low limit"]):
+        repo.commit({"unchanged.py": f"z = {number}\n"}, message)
+    cases[:] = [{"id": "good", "repo": "acme/tools", "base": base, "head": head}]
+    finish("--modes", "quick")
+    (prompt,) = (path.read_text() for path in (tmp_path / "exchange/judge").glob("*.txt"))
+    assert ("+z = 0" in prompt, "+z = 1" in prompt, "+z = 2" in prompt) == (False, False, True)
+
+
 def test_a_function_is_the_outermost_block_inside_its_class():
     text = "class A:\n  def f(\n    x,\n  ):\n    if x:\n      g()\n\n    return x\n  def h():\n    pass"
     assert function_around(text.split("\n"), 6) == (2, 8)
