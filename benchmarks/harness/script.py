@@ -45,7 +45,7 @@ VERIFIED = (
     "ordinary case. The removed lines handled this, and nothing else in the change takes their place."
 )
 # The schema makes a model write every key, and writing takes time.
-WEIGHED = {"look_up": [], "fails": True, "chance": 60, "priority": "P1"}
+WEIGHED = {"look_up": [], "chance": 60, "priority": "P1"}
 SUMMARY = (
     "This moves the handling of missing values out of the callers and into the function that they share, "
     "and changes the order in which cleanup runs. The public signatures stay as they were."

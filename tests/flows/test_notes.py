@@ -59,21 +59,20 @@ def test_the_score_decides_where_a_finding_goes(world, depth, severity, inputs, 
 
 
 @pytest.mark.parametrize(
-    ("severity", "fails", "chance", "shown"),
+    ("severity", "chance", "shown"),
     [
-        (75, True, 50, "P1 · bug · 80/100"),
-        (75, True, 49, "P2 · bug · 75/100"),
-        (75, False, 100, "P2 · bug · 75/100"),  # sure to be seen, but only a blemish
-        (60, False, 15, "P2 · bug · 70/100"),
-        (69, True, 100, "P2 · bug · 70/100"),  # one step at most
-        (69, True, 14, ""),
-        (59, True, 100, ""),  # a link in it is doubtful
-        (85, False, 0, "P1 · bug · 85/100"),  # a hole that nobody notices
+        (70, 45, "P1 · bug · 80/100"),
+        (79, 44, "P2 · bug · 79/100"),
+        (60, 15, "P2 · bug · 70/100"),
+        (69, 100, "P2 · bug · 70/100"),  # one step at most
+        (69, 14, ""),
+        (59, 100, ""),  # a link in it is doubtful
+        (85, 0, "P1 · bug · 85/100"),  # a hole that nobody notices
     ],
 )
-def test_a_defect_that_users_will_meet_is_lifted_by_one_priority(world, severity, fails, chance, shown):
+def test_a_defect_that_users_will_meet_is_lifted_by_one_priority(world, severity, chance, shown):
     priority = "P1" if severity >= 80 else "P2" if severity >= 70 else "P3"
-    score(world, severity, priority=priority, fails=fails, chance=chance)
+    score(world, severity, priority=priority, chance=chance)
     pull = world.reviewed(BUGGY)
     assert [shown in thread.body for thread in pull.threads] == ([True] if shown else [])
     assert pull.decision == ("blocked" if shown.startswith("P1") else "approved")

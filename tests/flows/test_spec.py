@@ -74,7 +74,7 @@ def test_a_stated_reason_excuses_only_a_deviation_or_an_extra(world, kind):
 
 def test_a_forecast_does_not_lift_a_departure(world):
     world.reviewer.find = departure("SPEC_DEV")
-    world.reviewer.rule = lambda claim, _: ruling(claim, severity=75, fails=True, chance=100)
+    world.reviewer.rule = lambda claim, _: ruling(claim, severity=75, chance=100)
     assert world.review(world.github.open_pull(CLEAN)).verdict == "approved"
 
 

@@ -9,7 +9,7 @@ from pr_verdict.review.replies import Ruling
 # Where each priority's scores begin, as in prompts/parts/bands.jinja.
 P1_FROM, P2_FROM, P3_FROM = 80, 70, 60
 # The least chances, in percent. docs/quality.md says how they were chosen.
-LIKELY, PLAUSIBLE = 50, 15
+LIKELY, PLAUSIBLE = 45, 15
 SCORED_BY_OWN_RULES = ("spec", "plan")
 
 
@@ -17,7 +17,7 @@ def with_forecast(ruling: Ruling, reason: Reason) -> Ruling:
     """Never lowers a score: a security hole must block even if nobody would notice it."""
     if ruling.disposition != "confirmed" or reason in SCORED_BY_OWN_RULES:
         return ruling
-    if P2_FROM <= ruling.severity < P1_FROM and ruling.fails and ruling.chance >= LIKELY:
+    if P2_FROM <= ruling.severity < P1_FROM and ruling.chance >= LIKELY:
         return _lifted(ruling, "P1", P1_FROM)
     if P3_FROM <= ruling.severity < P2_FROM and ruling.chance >= PLAUSIBLE:
         return _lifted(ruling, "P2", P2_FROM)

@@ -86,7 +86,6 @@ class Ruling(_Reply):
     disposition: Annotated[DispositionSoFar, _any_case(DispositionSoFar)]
     look_up: list[str] = []
     duplicate_of: int = 0
-    fails: bool = False  # for a user, and not only in looks or speed
     chance: int = Field(0, ge=0, le=100)  # that the defect is met, noticed and fixed within a year
     priority: Annotated[Literal[Priority, ""], _any_case(Priority)] = Field(
         "", json_schema_extra={"enum": list(get_args(Priority))}
