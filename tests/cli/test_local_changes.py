@@ -200,13 +200,14 @@ def test_a_branch_cut_from_develop_is_still_compared_with_it_after_a_push(work, 
     assert (review(), "against origin/develop" in review.last.out) == ((0, {"mine.py": ["fine()"]}), True)
 
 
+@pytest.mark.parametrize("how", ["--no-ff", "--ff-only"])
 @pytest.mark.parametrize("is_fetched_anew", [False, True])
-def test_merging_a_branch_into_develop_hides_none_of_it(work, review, is_fetched_anew):
+def test_merging_a_branch_into_develop_hides_none_of_it(work, review, is_fetched_anew, how):
     git(work, "branch", "develop")
     git(work, "checkout", "-b", "mine")
     commit(work, {"mine.py": "bug(1)\n"})
     git(work, "checkout", "develop")
-    git(work, "merge", "--no-ff", "--no-edit", "mine")
+    git(work, "merge", how, "--no-edit", "mine")
     git(work, "push", "origin", "develop", "mine")
     if is_fetched_anew:
         git(work, "branch", "--delete", "mine")

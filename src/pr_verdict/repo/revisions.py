@@ -84,12 +84,17 @@ def _cut_from(git: Git, branch: str, defaults: Sequence[str]) -> list[str]:
     others = [ref for ref in listed if ref not in defaults]
     if not others or not find_commit(git, f"refs/heads/{branch}"):
         return []
-    start = git.text("rev-list", "--walk-reflogs", f"refs/heads/{branch}", "--").split()[-1:]
+    reflog = git.text("log", "--walk-reflogs", "--format=%H %gs", f"refs/heads/{branch}", "--")
+    start, _, event = reflog.rpartition("\n")[2].partition(" ")
+    # A branch that was checked out from its pushed copy starts at its own work, not at a trunk's.
+    source = short_name(event.removeprefix("branch: Created from "))
+    if source not in ("HEAD", *TRUNKS, *map(short_name, others)):
+        return []
     trunks = []
     for ref in others:
         # A trunk that only merged the branch, as for staging, would hide its work.
         own_commits = git.text("rev-list", "--first-parent", ref, "--not", *defaults, "--").split()
-        if start and start[0] in own_commits:
+        if start in own_commits:
             trunks.append(ref)
     return trunks
 
