@@ -61,8 +61,8 @@ def test_the_score_decides_where_a_finding_goes(world, depth, severity, inputs, 
 @pytest.mark.parametrize(
     ("severity", "chance", "shown"),
     [
-        (70, 45, "P1 · bug · 80/100"),
-        (79, 44, "P2 · bug · 79/100"),
+        (70, 40, "P1 · bug · 80/100"),
+        (79, 39, "P2 · bug · 79/100"),
         (60, 15, "P2 · bug · 70/100"),
         (69, 100, "P2 · bug · 70/100"),  # one step at most
         (69, 14, ""),

@@ -9,7 +9,7 @@ from pr_verdict.review.replies import Ruling
 # Where each priority's scores begin, as in prompts/parts/bands.jinja.
 P1_FROM, P2_FROM, P3_FROM = 80, 70, 60
 # The least chances, in percent. docs/quality.md says how they were chosen.
-LIKELY, PLAUSIBLE = 45, 15
+LIKELY, PLAUSIBLE = 40, 15
 SCORED_BY_OWN_RULES = ("spec", "plan")
 
 
